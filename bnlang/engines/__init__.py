@@ -1,0 +1,1 @@
+"""Model and query in, result out. No syntax, no printing."""

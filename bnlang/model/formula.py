@@ -1,0 +1,139 @@
+"""Formulas over variables: events, definitions and the cells of tables."""
+
+import operator
+from collections.abc import Callable, Iterator
+from decimal import Decimal
+from typing import Any, NamedTuple, TypeAlias
+
+from bnlang.model import numbers
+from bnlang.model.variable import Value, Variable, spell_value
+
+
+class Const(NamedTuple):
+    value: Value
+
+    def __str__(self) -> str:
+        return spell_value(self.value)
+
+
+class Var(NamedTuple):
+    """A variable's value: a truth, a number or a state's name."""
+
+    variable: Variable
+
+    def __str__(self) -> str:
+        return str(self.variable)
+
+
+class Is(NamedTuple):
+    """The event that a variable is in one state."""
+
+    variable: Variable
+    state: int
+
+    def __str__(self) -> str:
+        return self.variable.label(self.state)
+
+
+class Op(NamedTuple):
+    """One of `OPERATORS`, applied. Those in `CHAINS` take any number of operands, from the left."""
+
+    operator: str
+    operands: tuple["Formula", ...]
+
+    def __str__(self) -> str:
+        return spell_operation(self.operator, self.operands)
+
+
+Formula: TypeAlias = Const | Var | Is | Op
+
+
+def equal(a: Value, b: Value) -> bool:
+    """Equality, within the language's tolerance once a number is approximate."""
+    if isinstance(a, str) or isinstance(b, str) or not (isinstance(a, Decimal) or isinstance(b, Decimal)):
+        return a == b
+    return numbers.close(a, b)
+
+
+# Each comparison, given the two sides and whether they count as equal.
+COMPARISONS: dict[str, Callable[[Any, Any, bool], bool]] = {
+    "=": lambda a, b, same: same,
+    "!=": lambda a, b, same: not same,
+    "<": lambda a, b, same: not same and a < b,
+    ">": lambda a, b, same: not same and a > b,
+    "<=": lambda a, b, same: same or a < b,
+    ">=": lambda a, b, same: same or a > b,
+}
+
+
+def _comparison(sign: str) -> Callable[[Value, Value], bool]:
+    return lambda a, b: COMPARISONS[sign](a, b, equal(a, b))
+
+
+OPERATORS: dict[str, Callable[..., Value]] = {
+    "or": operator.or_,
+    "and": operator.and_,
+    "not": operator.not_,
+    **{sign: _comparison(sign) for sign in COMPARISONS},
+    "in": lambda value, *options: any(equal(value, option) for option in options),
+    "+": numbers.add,
+    "*": numbers.multiply,
+    "neg": numbers.negate,
+    "inv": lambda x: numbers.divide(1, x),
+    "^": numbers.power,
+    "if": lambda condition, then, otherwise: then if condition else otherwise,
+    "log": numbers.log,
+    "log10": numbers.log10,
+    "exp": numbers.exp,
+    "sqrt": numbers.sqrt,
+    "abs": numbers.absolute,
+    "min": min,
+    "max": max,
+}
+CHAINS = frozenset(["or", "and", "+", "*", "min", "max"])
+
+_LEVELS = {"or": 1, "and": 2, "not": 3, **dict.fromkeys([*COMPARISONS, "in"], 4)}
+_LEVELS |= {"+": 5, "*": 6, "inv": 6, "neg": 7, "^": 8}
+_INVERSES = {("+", "neg"): "-", ("*", "inv"): "/"}
+
+
+def _bracketed(operand: Any, least: int) -> str:
+    text = str(operand)
+    if isinstance(operand, Const) and isinstance(operand.value, numbers.Real):
+        level = 6 if "/" in text else 7 if text[0] == "-" else 9
+    else:
+        level = 4 if isinstance(operand, Is) else _LEVELS.get(getattr(operand, "operator", ""), 9)
+    return f"({text})" if level < least else text
+
+
+def spell_operation(name: str, operands: tuple[Any, ...]) -> str:
+    """An operator and its operands in the language's syntax, with only the brackets that they need."""
+    first, level = operands[0], _LEVELS.get(name)
+    if level is None:
+        return f"{name}({', '.join(map(str, operands))})"
+    if name == "in":
+        return f"{_bracketed(first, level + 1)} in [{', '.join(map(str, operands[1:]))}]"
+    if len(operands) == 1:
+        return {"not": "not ", "neg": "-", "inv": "1/"}.get(name, "") + _bracketed(first, level + 1)
+    words = [_bracketed(first, level if name in CHAINS else level + 1)]
+    for operand in operands[1:]:
+        sign = _INVERSES.get((name, getattr(operand, "operator", "")))
+        words += [sign or name, _bracketed(operand.operands[0] if sign else operand, level + 1)]
+    return " ".join(words)
+
+
+def mentioned(*formulas: Formula) -> list[Variable]:
+    """The variables of some formulas, in order of first mention."""
+
+    def walk(formula: Formula) -> Iterator[Variable]:
+        if isinstance(formula, Op):
+            for operand in formula.operands:
+                yield from walk(operand)
+        elif not isinstance(formula, Const):
+            yield formula.variable
+
+    return list(dict.fromkeys(variable for formula in formulas for variable in walk(formula)))
+
+
+def conjunction(events: tuple[Formula, ...]) -> Formula:
+    return Op("and", events) if len(events) > 1 else events[0] if events else Const(True)

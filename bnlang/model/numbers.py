@@ -1,0 +1,189 @@
+"""The numbers of the language.
+
+What is typed stays exact, as an `int` or a `Fraction`. What is computed approximately is a `Decimal`,
+whose exponent has room for probabilities far below the smallest float.
+"""
+
+import decimal
+import math
+import operator
+from collections.abc import Callable
+from decimal import Decimal
+from fractions import Fraction
+from typing import Any, TypeAlias
+
+from bnlang import limits
+from bnlang.diagnostics import LimitError, QueryError
+
+Real: TypeAlias = int | Fraction | Decimal
+
+TOLERANCE = Decimal("1e-9")  # numbers this close, relatively, are equal
+NOISE = Decimal("1e-13")  # a difference this small, relatively, is rounding
+EXACT_BITS = 12_000  # a fraction that outgrows this becomes approximate
+
+CONTEXT = decimal.Context(
+    prec=30,
+    Emax=limits.MAGNITUDE,
+    Emin=-limits.MAGNITUDE,
+    traps=[decimal.Overflow, decimal.Underflow, decimal.InvalidOperation, decimal.DivisionByZero],
+)
+
+
+class Undefined(QueryError):
+    """Arithmetic with no value, such as 1/0."""
+
+
+def approximate(x: Real) -> Decimal:
+    return x if isinstance(x, Decimal) else CONTEXT.divide(x.numerator, x.denominator)
+
+
+def exact(x: Real) -> Fraction:
+    return Fraction(x)
+
+
+def as_float(x: Real) -> float:
+    return float(approximate(x))
+
+
+def scaled(mantissa: float, exponent: int = 0) -> Decimal:
+    """`mantissa * 2**exponent`, whether or not a float can hold it."""
+    value = Decimal(repr(float(mantissa)))
+    if not exponent or not mantissa:
+        return value
+    return _guarded(CONTEXT.multiply, value, _guarded(CONTEXT.power, Decimal(2), Decimal(int(exponent))))
+
+
+def literal(text: str) -> Real:
+    """The value of `12`, `.05`, `1e-3` or `95%`."""
+    if text.isdecimal() and len(text) < 20:
+        return int(text)
+    if text.endswith("%"):
+        return divide(literal(text[:-1]), 100)
+    rounded = _guarded(CONTEXT.create_decimal, text)
+    if len(text) + abs(rounded.adjusted()) > EXACT_BITS // 4:
+        return rounded
+    return _tidy(Fraction(Decimal(text)))
+
+
+def _tidy(x: int | Fraction) -> Real:
+    if _bits(x) > EXACT_BITS:
+        return approximate(x)
+    return x.numerator if x.denominator == 1 else x
+
+
+def _bits(x: int | Fraction) -> int:
+    return max(x.numerator.bit_length(), x.denominator.bit_length())
+
+
+def _guarded(function: Callable[..., Decimal], *operands: Decimal | str) -> Decimal:
+    try:
+        return function(*operands)
+    except (decimal.Overflow, decimal.Underflow):
+        message = f"this number is outside the range 1e-{limits.MAGNITUDE} to 1e{limits.MAGNITUDE}"
+        raise LimitError(message, "work with its logarithm instead") from None
+
+
+def _arithmetic(
+    exactly: Callable[[Any, Any], int | Fraction], roughly: Callable[[Decimal, Decimal], Decimal]
+) -> Callable[[Real, Real], Real]:
+    def operation(a: Real, b: Real) -> Real:
+        if isinstance(a, Decimal) or isinstance(b, Decimal):
+            return _guarded(roughly, approximate(a), approximate(b))
+        return _tidy(exactly(a, b))
+
+    return operation
+
+
+def _sum(a: Decimal, b: Decimal) -> Decimal:
+    total = CONTEXT.add(a, b)
+    return total if total.copy_abs() > CONTEXT.multiply(NOISE, a.copy_abs()) else Decimal(0)
+
+
+add = _arithmetic(operator.add, _sum)
+multiply = _arithmetic(operator.mul, CONTEXT.multiply)
+_quotient = _arithmetic(Fraction, CONTEXT.divide)
+
+
+def negate(x: Real) -> Real:
+    return CONTEXT.minus(x) if isinstance(x, Decimal) else -x
+
+
+def absolute(x: Real) -> Real:
+    return negate(x) if x < 0 else x
+
+
+def subtract(a: Real, b: Real) -> Real:
+    return add(a, negate(b))
+
+
+def divide(a: Real, b: Real) -> Real:
+    if b == 0:
+        raise Undefined("division by zero", "guard it with if(condition, value, otherwise)")
+    return _quotient(a, b)
+
+
+def power(base: Real, exponent: Real) -> Real:
+    if exponent == 0:
+        return 1
+    if exponent < 0 and base == 0:
+        return divide(1, 0)
+    if isinstance(exponent, int) and not isinstance(base, Decimal) and _bits(base) * abs(exponent) < 10**5:
+        return _tidy(Fraction(base) ** exponent)
+    rough = approximate(exponent)
+    if base < 0 and rough != rough.to_integral_value():
+        raise Undefined(f"{show(base)} has no real power {show(exponent)}", "take abs(...) of the base")
+    return _guarded(CONTEXT.power, approximate(base), rough)
+
+
+def _positive(x: Real, function: str) -> Decimal:
+    if x <= 0:
+        raise Undefined(f"{function}({show(x)}) has no value", f"{function} needs a number above 0")
+    return approximate(x)
+
+
+def log(x: Real) -> Real:
+    return CONTEXT.ln(_positive(x, "log"))
+
+
+def log10(x: Real) -> Real:
+    return CONTEXT.log10(_positive(x, "log10"))
+
+
+def sqrt(x: Real) -> Real:
+    return CONTEXT.sqrt(_positive(x, "sqrt")) if x else 0
+
+
+def exp(x: Real) -> Real:
+    return _guarded(CONTEXT.exp, approximate(x))
+
+
+def close(a: Real, b: Real, within: Real = TOLERANCE, relative: bool = True) -> bool:
+    x, y, bound = approximate(a), approximate(b), approximate(within)
+    size = max(x.copy_abs(), y.copy_abs())
+    # The slack keeps `P(+A) = 0.3 within 0.1` true when P(+A) is 0.4 but for its last bit.
+    bound = CONTEXT.fma(size, NOISE, CONTEXT.multiply(bound, size) if relative else bound)
+    return CONTEXT.subtract(x, y).copy_abs() <= bound
+
+
+def show(x: Real | float, digits: int = 4) -> str:
+    """A number for reading: whole numbers in full, the rest to `digits` significant digits."""
+    if isinstance(x, float):
+        if not math.isfinite(x):
+            return "undefined"
+        x = scaled(x)
+    value = approximate(x)
+    if value.adjusted() < 15 and value == value.to_integral_value():
+        return str(int(value))
+    context = decimal.Context(prec=digits, Emax=decimal.MAX_EMAX, Emin=decimal.MIN_EMIN)
+    rounded = context.normalize(value)
+    if rounded == 1 and not close(value, 1, NOISE):  # "1" would read as certainty
+        return show(value, digits + 1)
+    return f"{rounded:f}" if -5 < rounded.adjusted() < 6 else f"{rounded:e}".replace("e+", "e")
+
+
+def spell(x: Real) -> str:
+    """A number as the language writes it, losing nothing: `3`, `0.25` or `1/3`."""
+    if isinstance(x, int):
+        return str(x)
+    value = approximate(x)
+    return str(x) if isinstance(x, Fraction) and value != x else show(value, CONTEXT.prec)

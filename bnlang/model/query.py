@@ -1,0 +1,99 @@
+"""Evidence, probability queries, and the choice of an engine."""
+
+from collections.abc import Iterable, Mapping
+from fractions import Fraction
+from typing import Any, NamedTuple, TypeAlias
+
+from numpy.typing import NDArray
+
+from bnlang.model import numbers
+from bnlang.model.formula import Formula, Is, mentioned
+from bnlang.model.variable import Variable
+
+EXACT = ("enumeration", "elimination", "jointree")
+SAMPLERS = ("prior", "rejection", "likelihood", "importance", "gibbs")
+HEURISTICS = ("min_fill", "min_size", "min_degree")
+
+
+class Do(NamedTuple):
+    """An intervention. With no state, the variable is one of the query's conditions and is set to each."""
+
+    variable: Variable
+    state: int | None
+
+    def __str__(self) -> str:
+        return f"do({self.variable if self.state is None else self.variable.label(self.state)})"
+
+
+class Soft(NamedTuple):
+    """Likelihood evidence: a weight for each state of a variable, not all zero."""
+
+    variable: Variable
+    weights: tuple[Fraction, ...]
+
+    def __str__(self) -> str:
+        pairs = (f"{self.variable.label(s)}: {numbers.spell(w)}" for s, w in enumerate(self.weights))
+        return f"soft({', '.join(pairs)})"
+
+
+Finding: TypeAlias = Formula | Do | Soft
+Evidence: TypeAlias = tuple[Finding, ...]
+
+
+def involved(evidence: Iterable[Finding]) -> list[Variable]:
+    """The variables that some findings mention, in order of first mention."""
+    groups = ([f.variable] if isinstance(f, Is | Do | Soft) else mentioned(f) for f in evidence)
+    return list(dict.fromkeys(variable for group in groups for variable in group))
+
+
+def echo(items: Iterable[object], most: int = 24) -> str:
+    """Items between commas; only the two ends of a very long list."""
+    listed = list(items)
+    if len(listed) > most:
+        listed[4:-2] = [f"... {len(listed) - 6:,} more ..."]
+    return ", ".join(map(str, listed))
+
+
+def echo_call(function: str, before: str, after: Iterable[object]) -> str:
+    """`function(before | after)`."""
+    return f"{function}({' | '.join(filter(None, [before, echo(after)]))})"
+
+
+class Query(NamedTuple):
+    """P(targets, events | conditions, evidence).
+
+    Targets and conditions range over their states. With `every`, it is P(* | evidence).
+    """
+
+    targets: tuple[Variable, ...] = ()
+    events: tuple[Formula, ...] = ()
+    conditions: tuple[Variable, ...] = ()
+    evidence: Evidence = ()
+    every: bool = False
+
+    def __str__(self) -> str:
+        acted = {finding.variable for finding in self.evidence if isinstance(finding, Do)}
+        after = [*(variable for variable in self.conditions if variable not in acted), *self.evidence]
+        return echo_call("P", "*" if self.every else echo([*self.targets, *self.events]) or "true", after)
+
+
+class Engine(NamedTuple):
+    """An engine and its options, already checked against the network. No name means any exact engine."""
+
+    name: str | None = None
+    order: tuple[str, ...] | str | None = None  # variables, or one of HEURISTICS
+    samples: int | None = None
+    seed: int | None = None
+    error: float | None = None
+    seconds: float | None = None
+    uniforms: tuple[Fraction, ...] | None = None
+    columns: Mapping[str, NDArray[Any]] | None = None  # the option `from`: state codes, by variable
+    proposal: Mapping[str, Mapping[int, Fraction]] | None = None  # variable -> state -> probability
+    chains: int | None = None
+    burn_in: int | None = None
+    blocks: bool = True
+    start: Mapping[str, int] | None = None
+
+    @property
+    def sampled(self) -> bool:
+        return self.name in SAMPLERS

@@ -1,0 +1,151 @@
+"""Variables, their states, and how names are spelt."""
+
+import re
+from collections import Counter
+from collections.abc import Iterable, Sequence
+from functools import cached_property, lru_cache
+from typing import TypeAlias
+
+from bnlang import limits
+from bnlang.diagnostics import LimitError, ModelError, UnknownName, closest, listing
+from bnlang.model import numbers
+from bnlang.model.numbers import Real
+
+Value: TypeAlias = bool | Real | str
+
+BOOLEAN = ("true", "false")
+TRUTH = {"true": True, "yes": True, "t": True, "false": False, "no": False, "f": False}
+RESERVED = frozenset(["and", "or", "not", "in", "_"])
+
+_PAIRS = [{"true", "false"}, {"yes", "no"}, {"t", "f"}]
+_NUMBER = re.compile(r"-?(?:[0-9]{1,18}(?:\.[0-9]{0,18})?|\.[0-9]{1,18})")
+_WHOLE = r"(?:0|-?[1-9][0-9]{0,17})"
+_PLAIN = re.compile(rf"([^\W\d]\w*)'*(?:\[{_WHOLE}(?:, {_WHOLE})*\])?")
+
+
+def string(text: str) -> str:
+    """Text in double quotes, as the language reads it."""
+    return '"' + text.replace("\\", "\\\\").replace('"', '\\"').replace("\n", "\\n") + '"'
+
+
+def quote(name: str) -> str:
+    """A variable's name as the language reads it."""
+    plain = _PLAIN.fullmatch(name)
+    return name if plain and plain[1].isidentifier() and plain[1] not in RESERVED else string(name)
+
+
+def quote_state(state: str) -> str:
+    """A state's name as the language reads it."""
+    number = number_in(state)
+    if number is not None and numbers.spell(number) == state:
+        return state
+    return string(state) if "[" in state else quote(state)
+
+
+def number_in(state: str) -> Real | None:
+    if not _NUMBER.fullmatch(state):
+        return None
+    return numbers.negate(numbers.literal(state[1:])) if state[0] == "-" else numbers.literal(state)
+
+
+@lru_cache(maxsize=1024)
+def _meaning(states: tuple[str, ...]) -> tuple[dict[str, int], tuple[Value, ...]]:
+    """The position of each state, and its value in formulas."""
+    positions = {state: index for index, state in enumerate(states)}
+    if len(states) == 2 and {state.lower() for state in states} in _PAIRS:
+        return positions, tuple(TRUTH[state.lower()] for state in states)
+    values = [value for state in states if (value := number_in(state)) is not None]
+    return positions, tuple(values) if len(set(values)) == len(states) else states
+
+
+class Variable:
+    """A name and its states. In formulas the states stand for `values`: truths, numbers or labels."""
+
+    def __init__(self, name: str, states: Sequence[str] = BOOLEAN) -> None:
+        self.name, self.states, self.size = name, tuple(states), len(states)
+        if not self.size:
+            raise ModelError(f"{self} has no states", "give it at least one")
+        if self.size > limits.STATES:
+            raise LimitError(f"{self} has {self.size:,} states", f"the limit is {limits.STATES:,}")
+        self.positions, self.values = _meaning(self.states)
+        if len(self.positions) < self.size:
+            twice = quote_state(Counter(self.states).most_common(1)[0][0])
+            raise ModelError(f"{self} has the state {twice} twice", "give each state its own name")
+        self.boolean = isinstance(self.values[0], bool)
+        self.numeric = not self.boolean and not isinstance(self.values[0], str)
+
+    @cached_property
+    def _by_value(self) -> dict[Value, int]:
+        return {value: index for index, value in enumerate(self.values)}
+
+    def find(self, state: object) -> int | None:
+        """The position of a state, given by name or by value; `yes` and `True` name a Boolean's true."""
+        if isinstance(state, str):
+            if state in self.positions:
+                return self.positions[state]
+            state = TRUTH.get(state.lower()) if self.boolean else number_in(state)
+        elif hasattr(state, "item"):  # a NumPy scalar
+            state = state.item()
+        if isinstance(state, bool):
+            return self._by_value[state] if self.boolean else None
+        if isinstance(state, float):
+            state = number_in(repr(state))
+        if not isinstance(state, Real) or self.boolean:
+            return None
+        return self._by_value.get(state) if self.numeric else self.positions.get(numbers.spell(state))
+
+    def index(self, state: object) -> int:
+        found = self.find(state)
+        if found is None:
+            word = spell_value(state)
+            hint = f"its states are {listing(map(quote_state, self.states), 12)}"
+            if match := closest(word, self.states):
+                hint = f"did you mean {quote_state(match)}? Its{hint[3:]}"
+            raise UnknownName(f"{self} has no state {word}", hint)
+        return found
+
+    def label(self, state: int) -> str:
+        """`Weather=sun`."""
+        return f"{self}={quote_state(self.states[state])}"
+
+    def __eq__(self, other: object) -> bool:
+        return isinstance(other, Variable) and (self.name, self.states) == (other.name, other.states)
+
+    def __hash__(self) -> int:
+        return hash(self.name)
+
+    def __str__(self) -> str:
+        return quote(self.name)
+
+    def __repr__(self) -> str:
+        return f"Variable({self.name!r}, {self.states!r})"
+
+
+def spell_value(value: object) -> str:
+    if isinstance(value, bool):
+        return BOOLEAN[not value]
+    if isinstance(value, Real):
+        return numbers.spell(value)
+    return quote_state(value) if isinstance(value, str) else repr(value)
+
+
+def configurations(variables: Iterable[Variable]) -> int:
+    """How many joint states the variables have."""
+    count = 1
+    for size, times in Counter(variable.size for variable in variables).items():
+        count *= size**times
+    return count
+
+
+def row_states(variables: Sequence[Variable], row: int) -> list[int]:
+    """The states in a row of a table over `variables`, the last of which changes fastest."""
+    states = []
+    for variable in reversed(variables):
+        row, state = divmod(row, variable.size)
+        states.append(state)
+    return states[::-1]
+
+
+def row_label(variables: Sequence[Variable], row: int) -> str:
+    """`Rain=true, Wind=low`."""
+    return ", ".join(map(Variable.label, variables, row_states(variables, row)))
