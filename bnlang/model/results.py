@@ -4,6 +4,7 @@ import math
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from decimal import Decimal
 from itertools import product
+from pathlib import Path
 from typing import TYPE_CHECKING, Any, ClassVar, NamedTuple
 
 import numpy as np
@@ -24,6 +25,7 @@ class Result:
 
     kind: ClassVar[str]
     present: ClassVar[Callable[["Result", str], str]]  # (result, format) -> text; set by the package
+    export: ClassVar[Callable[["Result", Path], None]]  # draws a result into a file; set by the package
     question: object = None
     engine: str | None = None
 

@@ -1,0 +1,135 @@
+"""Turns a parser's failure into a message in the user's terms, with the likely remedy."""
+
+import re
+import unicodedata
+
+from lark import UnexpectedInput, UnexpectedToken
+
+from bnlang.diagnostics import ParseError, Span, closest, listing
+
+# An example of each statement, by keyword.
+FORMS = {
+    "var": "var Weather: sun, rain",
+    "edges": "edges A -> B <- C",
+    "cpt": "cpt A: 0.3  or  cpt B | A { true: 0.8; false: 0.1 }  or  cpt C = A or B",
+    "joint": "joint A, B { true, true: 0.12; ... }",
+    "cluster": "cluster R, S as RS",
+    "learn": 'learn from "data.csv"',
+    "let": "let eps = 0.01",
+    "for": "for t in 1..5 { ... }",
+    "suppose": "suppose { ... }",
+    "network": "network Name",
+    "use": 'use sprinkler  or  use "alarm.bif"',
+    "save": 'save "model.bif"',
+    "observe": "observe +Wet, Age=old",
+    "retract": "retract Wet  or  retract *",
+    "query": "query P(A | +B, C=c)",
+    "sample": "sample 5 given +Wet",
+    "explain": "explain P(A | +B)",
+    "compare": "compare P(+A | +B)",
+    "predict": 'predict P(X) for "cases.csv" to "out.csv"',
+    "print": 'print "Part (b):", P(+A)',
+    "assert": "assert P(+A) = 0.3 within 0.001",
+    "show": "show  or  show A",
+    "draw": 'draw  or  draw "net.svg"',
+    "question": 'question "Graph" (points: 2) { ... }',
+    "require": "require P(+A) > 0.1",
+}
+
+_WORDS = {"NAME": "a name", "STRING": "text in double quotes", "NUMBER": "a number", "ARROW": "`->`"}
+_SIGNS = {"COLON": ":", "EQUAL": "=", "VBAR": "|", "COMMA": ",", "LBRACE": "{", "IN": "in", "_FROM": "from"}
+_WORDS |= {name: f"`{sign}`" for name, sign in _SIGNS.items()}
+_CLOSERS = {"(": ")", "[": "]", "{": "}"}
+_CHARACTERS = {
+    '"': "close the quotes on the same line",
+    "&": "write `and`, or a comma between events",
+    "%": "a percentage has no space before its sign, as in 95%; comments start with #",
+    **dict.fromkeys("'‘’“”„", 'text goes in straight double quotes: "like this"'),
+    **dict.fromkeys("–—", "write a plain minus sign: -"),
+}
+_TEXT_OR_COMMENT = re.compile(r'"(?:[^"\\\n]|\\.)*+"|#[^\n]*')
+
+
+def syntax_error(failure: UnexpectedInput, piece: Span, in_table: bool) -> ParseError:
+    """`piece` is the statement that failed."""
+    source = piece.source
+    ended = isinstance(failure, UnexpectedToken) and failure.token.type == "$END"
+    start = piece.end if ended else failure.pos_in_stream or piece.start
+    before = _TEXT_OR_COMMENT.sub(lambda found: " " * len(found[0]), source.text[piece.start : start])
+    opened = _unclosed(before)
+    if ended and opened:
+        sign, at = before[opened[-1]], piece.start + opened[-1]
+        hint = f"add the `{_CLOSERS[sign]}` that ends it"
+        return ParseError(f"this `{sign}` is never closed", hint, Span(source, at, at + 1))
+    if not isinstance(failure, UnexpectedToken):
+        return _stray_character(Span(source, start, start + 1))
+
+    word = "" if ended or failure.token == "\n" else str(failure.token).split("\n")[0]
+    span = Span(source, start, start + len(word))
+    line = source.text[max(source.line_starts[span.line - 1], piece.start) : start]
+    first = re.match(r"\s*(\w*)", line)
+    keyword = first[1] if first else ""
+    if keyword not in FORMS and not in_table and line.strip() == keyword and (meant := closest(keyword, FORMS)):
+        at = start - len(line.lstrip())
+        message = f"there is no statement `{keyword}`"
+        return ParseError(message, f"did you mean {meant}?", Span(source, at, at + len(keyword)))
+
+    message = f"`{word[:30]}` cannot stand here" if word else "the line ends too soon"
+    if expected := _expected(failure.expected):
+        message += f"; expected {expected}"
+    in_table = in_table or (keyword not in FORMS and bool(opened) and before[opened[-1]] == "{")
+    return ParseError(message, _remedy(line, word, keyword, in_table, bool(opened)), span)
+
+
+def _unclosed(text: str) -> list[int]:
+    opened: list[int] = []
+    for mark in re.finditer(r"[][(){}]", text):
+        if mark[0] in _CLOSERS:
+            opened.append(mark.start())
+        elif opened:
+            opened.pop()
+    return opened
+
+
+def _stray_character(span: Span) -> ParseError:
+    sign = span.text
+    name = f"`{sign}`" if sign.isprintable() else unicodedata.name(sign, f"U+{ord(sign):04X}").lower()
+    hint = _CHARACTERS.get(sign, 'remove it, or put the name that holds it in double quotes: "like this"')
+    return ParseError(f"the character {name} cannot stand here", hint, span)
+
+
+def _expected(terminals: set[str]) -> str:
+    if "NUMBER" in terminals:
+        return "" if "_NEWLINE" in terminals and "VAR" in terminals else "a value"
+    if "SIGN" in terminals:  # after a value nearly anything may follow
+        return ""
+    if "NAME" in terminals:
+        return "a name"
+    return listing(sorted(_WORDS[name] for name in terminals if name in _WORDS), last="or")
+
+
+def _remedy(line: str, word: str, keyword: str, in_table: bool, in_brackets: bool) -> str:
+    tail = line.rstrip()
+    if word in ("and", "or", "not", "in") and keyword in ("var", "let", "cpt", "edges") and "=" not in line:
+        return f'`{word}` is reserved; as a name it needs double quotes: "{word}"'
+    if word == "*" and tail.endswith("*"):
+        return "powers are written with ^"
+    if word == "/" and (not tail or tail.endswith("/")):
+        return "comments start with #"
+    if word == "|" and tail.endswith("|"):
+        return "write `or`"
+    if word.startswith("{") and not tail:
+        return "put the `{` at the end of the line above"
+    if re.fullmatch(r"[<>=!]=?", word) and keyword not in ("var", "let") and re.search(r"[<>=]", line):
+        return "comparisons do not chain: write a < b and b < c"
+    if word[:1].isalpha() and re.search(r"(?<![\w.])[0-9.]+$", line):
+        return 'multiply with *, or put a name that starts with a digit in double quotes: "2nd"'
+    if re.match(r"[\d.]", word) and re.search(r"[\d%]\s+$", line):
+        return "put a comma between numbers"
+    if word in (")", "]", "}") and not in_brackets and not in_table:
+        return f"nothing is open for this `{word}` to close; remove it"
+    if in_table:
+        return "a row is the parents' states, a colon and the probabilities, as in  true, low: 0.8, 0.2"
+    if keyword in FORMS:
+        return f"the form is: {FORMS[keyword]}"
+    return f"a statement starts with a word such as var, cpt or query, as in  {FORMS['query']}"

@@ -1,0 +1,144 @@
+"""Parses programs. After a syntax error it goes on at the next statement, so each mistake is reported once."""
+
+import re
+from collections.abc import Iterator
+from functools import cache
+from typing import Any, NamedTuple
+
+from lark import Lark, TextSlice, Token, UnexpectedInput
+from lark.lark import PostLex
+
+from bnlang import limits
+from bnlang.diagnostics import Error, LimitError, Source, Span, raise_any
+from bnlang.syntax import ast, grammars
+from bnlang.syntax.builder import SOURCE, Builder, span_of
+from bnlang.syntax.mistakes import FORMS, syntax_error
+
+_LANDMARK = re.compile(r'"(?:[^"\\\n]|\\.)*+"|#[^\n]*|[][(){};\n]')
+_NEW_STATEMENT = re.compile(rf'[ \t]*(?:{"|".join(FORMS)})[ \t]+(?!(?:and|or|in)\b)[\w"]')
+
+
+class Program(NamedTuple):
+    statements: ast.Statements
+    errors: list[Error]
+
+
+class _Brackets(PostLex):
+    """Drops new lines inside ( ) and [ ], and limits nesting."""
+
+    always_accept = ("_NEWLINE",)
+
+    def process(self, stream: Iterator[Token]) -> Iterator[Token]:
+        opened: list[str] = []
+        for token in stream:
+            kind = token.type
+            if kind in ("LPAR", "LSQB", "LBRACE"):
+                opened.append(kind)
+                if len(opened) > limits.NESTING:
+                    raise too_deep(span_of(token))
+            elif kind in ("RPAR", "RSQB", "RBRACE"):
+                del opened[-1:]
+            elif kind == "_NEWLINE" and opened and opened[-1] != "LBRACE":
+                continue
+            yield token
+
+
+def too_deep(span: Span) -> LimitError:
+    hint = "name the inner parts with let, or with definitions of their own"
+    return LimitError(f"this is nested more than {limits.NESTING} deep", hint, span)
+
+
+@cache
+def lark() -> Lark:
+    return grammars.parser("bn", start=["program", "rows"], transformer=Builder(), postlex=_Brackets())
+
+
+def parse(source: Source) -> Program:
+    statements, errors = _recovering(Span(source, 0, len(source.text)), "program")
+    return Program(tuple(statements), errors)
+
+
+def parse_rows(table: ast.Rows | ast.PlainRows) -> ast.Rows:
+    if isinstance(table, ast.Rows):
+        return table
+    source, start, end = table.span
+    rows, errors = _recovering(Span(source, start + 1, end - 1), "rows")
+    raise_any(errors)
+    return ast.Rows(table.span, tuple(rows))
+
+
+def _parse(span: Span, start: str, text: str | None = None) -> Any:
+    """Parse a span. `text` stands in for the source's, with the same positions."""
+    SOURCE.set(span.source)
+    try:
+        return lark().parse(TextSlice(text or span.source.text, span.start, span.end), start)
+    except UnexpectedInput as failure:
+        raise syntax_error(failure, span, in_table=start == "rows") from None
+
+
+def _recovering(span: Span, start: str) -> tuple[list[Any], list[Error]]:
+    try:
+        return _parse(span, start), []
+    except Error:
+        pass
+    parsed: list[Any] = []
+    errors: list[Error] = []
+    for piece in statement_spans(span):
+        if len(errors) >= limits.ERRORS:
+            break
+        try:
+            parsed += _parse(piece, start)
+        except Error as error:
+            errors += _all_errors(piece, start, error)
+            parsed.append(ast.Broken(piece))
+    return parsed, errors
+
+
+def _all_errors(piece: Span, start: str, first: Error) -> Iterator[Error]:
+    """A block may have mistakes on several lines: blank each in turn, and parse again."""
+    source, error = piece.source, first
+    text = source.text
+    for _ in range(limits.ERRORS):
+        yield error
+        assert error.span
+        begin, line = source.line_starts[error.span.line - 1], source.line(error.span.line)
+        inside = piece.start < begin and begin + len(line) < piece.end
+        if not inside or re.search("[{}]", line) or "{" not in text[piece.start : begin]:
+            return
+        text = text[:begin] + " " * len(line) + text[begin + len(line) :]
+        try:
+            _parse(piece, start, text)
+            return
+        except Error as following:
+            error = following
+
+
+def statement_spans(span: Span) -> Iterator[Span]:
+    """Split at the ends of statements, by brackets alone.
+
+    A bracket that is left open, other than a block's, ends at a line that plainly starts a statement.
+    """
+    source, start, end = span
+    opened: list[str] = []
+    for mark in _LANDMARK.finditer(source.text, start, end):
+        sign = mark[0]
+        if sign in "([{":
+            in_table = sign == "{" and source.text[start : start + 200].lstrip().startswith(("cpt", "joint"))
+            opened.append("(" if in_table else sign)
+        elif sign in ")]}":
+            while opened and opened.pop() != "{" and sign == "}" and "{" in opened:
+                pass
+        elif sign == "\n" and opened and _NEW_STATEMENT.match(source.text, mark.end()):
+            while opened and opened[-1] != "{":
+                opened.pop()
+        if sign in ";\n" and not opened:
+            yield from _trimmed(Span(source, start, mark.start()))
+            start = mark.end()
+    yield from _trimmed(Span(source, start, end))
+
+
+def _trimmed(span: Span) -> Iterator[Span]:
+    text = span.text
+    if (stripped := text.strip()) and not stripped.startswith("#"):
+        start = span.start + text.index(stripped[0])
+        yield Span(span.source, start, start + len(stripped))
