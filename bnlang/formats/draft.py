@@ -1,0 +1,163 @@
+"""The one path on which every reader builds and validates its network."""
+
+from collections.abc import Callable, Sequence
+from typing import NamedTuple
+
+import numpy as np
+
+from bnlang import limits
+from bnlang.diagnostics import Error, FileError, LimitError, Source, Span, listing, suggest
+from bnlang.model.network import Network
+from bnlang.model.tables import Cpd, Floats, Table, check_size
+from bnlang.model.variable import Variable, configurations, quote, row_label
+
+ROUNDING = 0.01 + 1e-12  # published files are rounded: a row whose sum is this close to 1 is rescaled
+NOTABLE = 1e-4 + 1e-12  # and it is worth a note if it is further off than this
+ENTRIES = limits.FILE_BYTES // 2  # in all tables: default rows may stand for no more than a file could hold
+
+
+class Loaded(NamedTuple):
+    network: Network
+    notes: list[str]
+
+
+class Family(NamedTuple):
+    """A child and its parents, and where the file gives their table."""
+
+    child: Variable
+    parents: tuple[Variable, ...]
+    span: Span
+
+    @property
+    def rows(self) -> int:
+        return configurations(self.parents)
+
+    def row(self, row: int) -> str:
+        """A row, as messages name it."""
+        return f"the row {row_label(self.parents, row)} of {self.child}" if self.parents else str(self)
+
+    def __str__(self) -> str:
+        return f"the table of {self.child}"
+
+
+def unsupported(what: str, span: Span, hint: str = "convert it to a table in the tool that made it") -> Error:
+    return FileError(f"{what}, which bnlang cannot represent", hint, span)
+
+
+def not_chance(name: str, kind: str, span: Span) -> Error:
+    hint = "a network has only discrete chance nodes: convert or remove this one in the tool that made it"
+    return unsupported(f"{quote(name)} is {'an' if kind[:1] in 'aeio' else 'a'} {kind} node", span, hint)
+
+
+class Draft:
+    """A network under construction. A reader declares all the variables, then gives their tables."""
+
+    def __init__(self, source: Source) -> None:
+        self.source, self.network = source, Network()
+        self._declarations: dict[str, Span] = {}
+        self._entries = 0
+        self._rescaled = 0
+        self._worst = (0.0, "")
+
+    def declare(self, name: str, states: Sequence[str], span: Span, count: int | None = None) -> None:
+        """`count` is the number of states, where the file also gives that."""
+        if not name:
+            raise FileError("this variable has no name", "give it one", span)
+        if name in self._declarations:
+            hint = f"rename this one, or the one on line {self._declarations[name].line}"
+            raise FileError(f"the variable {quote(name)} is declared twice", hint, span)
+        if count not in (None, len(states)):
+            message = f"{quote(name)} should have {count} states, but lists {len(states)}"
+            raise FileError(message, "correct the count or the list", span)
+        try:
+            self.network.declare(Variable(name, states))
+        except Error as error:
+            raise error.at(span) from None
+        self._declarations[name] = span
+
+    def variable(self, name: str, span: Span) -> Variable:
+        if name not in self.network.variables:
+            hint = suggest(name, self.network.variables, "declare it, with its states")
+            raise FileError(f"there is no variable {quote(name)}", hint, span)
+        return self.network.variables[name]
+
+    def family(self, names: Sequence[str], span: Span, full: bool = True) -> Family:
+        """Start the table of the first variable given the rest. A `full` one is refused if too large."""
+        if not names:
+            raise FileError("this table names no variable", "name the child and its parents", span)
+        child, *parents = [self.variable(name, span) for name in names]
+        if child.name in self.network.tables:
+            raise FileError(f"{child} has a second table", "remove one of them", span)
+        if full:
+            try:
+                check_size(child, parents)
+            except Error as error:
+                raise error.at(span) from None
+            self._entries += configurations(parents) * child.size
+            if self._entries > ENTRIES:
+                raise LimitError(f"the tables have more than {ENTRIES:,} entries", "split the model", span)
+        return Family(child, tuple(parents), span)
+
+    def table(
+        self,
+        family: Family,
+        entries: Floats,
+        place: Callable[[int], Span] | None = None,
+        weights: bool = False,
+    ) -> None:
+        """Finish a table whose child changes fastest. `place` finds a row; `weights` allows any sum."""
+        check_count(family, entries.size, family.rows * family.child.size)
+        rows = entries.reshape(-1, family.child.size)
+        self.check_rows(rows, family.row, place or (lambda row: family.span), weights)
+        self.add(Table(family.child, family.parents, rows), family.span)
+
+    def add(self, cpd: Cpd, span: Span) -> None:
+        try:
+            self.network.set_table(cpd)
+        except Error as error:
+            raise error.at(span) from None
+
+    def check_rows(
+        self, rows: Floats, name: Callable[[int], str], place: Callable[[int], Span], weights: bool = False
+    ) -> None:
+        """Refuse rows that are not distributions, and remember the worst of those that nearly are."""
+        if rows.min() < 0:
+            row = int(rows.min(axis=1).argmin())
+            message = f"{name(row)} has the negative entry {rows[row].min():g}"
+            raise FileError(message, "probabilities lie between 0 and 1", place(row))
+        sums = rows.sum(axis=1)
+        gaps = np.abs(sums - 1)
+        row = int(gaps.argmax())
+        if gaps[row] <= NOTABLE:
+            return
+        if not sums.all():
+            row = int(sums.argmin())
+            raise FileError(f"{name(row)} is all zeros", "give it probabilities that sum to 1", place(row))
+        if gaps[row] > ROUNDING and not weights:
+            hint = "correct it; only rows within 0.01 of 1 are taken as rounded and rescaled"
+            raise FileError(f"{name(row)} sums to {sums[row]:.6g}, not 1", hint, place(row))
+        self._rescaled += int((gaps > NOTABLE).sum())
+        if gaps[row] > self._worst[0]:
+            self._worst = gaps[row], f"{name(row)}, which summed to {sums[row]:.6g}"
+
+    def finish(self) -> Loaded:
+        if not self._declarations:
+            hint = "check that the file is complete, and that its extension names its format"
+            raise FileError("this file declares no variables", hint, Span(self.source, 0, 0))
+        if bare := [name for name in self._declarations if name not in self.network.tables]:
+            message = f"there is no table for {listing(map(quote, bare))}"
+            hint = "give every variable its probabilities; the file may have been cut short"
+            raise FileError(message, hint, self._declarations[bare[0]])
+        notes = []
+        if self._rescaled:
+            which = "1 row to sum to 1:" if self._rescaled == 1 else f"{self._rescaled:,} rows; the worst is"
+            notes.append(f"{self.source.name}: rescaled {which} {self._worst[1]}")
+        return Loaded(self.network, notes)
+
+
+def check_count(what: object, found: int, wanted: int, span: Span | None = None) -> None:
+    """`what` is a family, or the name of some other list of entries at `span`."""
+    if found != wanted:
+        message = f"{what} has {found:,} {'entry' if found == 1 else 'entries'}, but needs {wanted:,}"
+        hint = "check it against the states of the variable and of its parents"
+        raise FileError(message, hint, what.span if isinstance(what, Family) else span)
