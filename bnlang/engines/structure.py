@@ -1,0 +1,59 @@
+"""Questions that the graph answers, with no tables."""
+
+from collections.abc import Iterable, Sequence
+
+from bnlang.model import graph
+from bnlang.model.network import Network
+from bnlang.model.query import Evidence
+from bnlang.model.results import Names, Truth
+from bnlang.model.separation import ObservedGraph
+from bnlang.model.variable import Variable, configurations
+
+
+def dsep(
+    network: Network,
+    xs: Sequence[Variable],
+    ys: Sequence[Variable],
+    given: Sequence[Variable],
+    evidence: Evidence,
+) -> Truth:
+    """Whether the graph guarantees that xs and ys are independent; if not, with an active trail."""
+    observed = ObservedGraph(network, given, evidence)
+    trail = observed.active_trail((x.name for x in xs), (y.name for y in ys))
+    return Truth(trail is None, trail=observed.spell(trail) if trail else None)
+
+
+def relatives(network: Network, kind: str, variables: Sequence[Variable]) -> Names:
+    """The `parents`, `children`, `ancestors`, `descendants` or Markov `blanket` of some variables."""
+
+    def step(names: Iterable[str], links: graph.Links) -> set[str]:
+        return {linked for name in names for linked in links[name]}
+
+    names = {variable.name for variable in variables}
+    links: graph.Links = network.parents if kind in ("parents", "ancestors") else network.children
+    found = step(names, links)
+    if kind in ("ancestors", "descendants"):
+        found = set(graph.reach(found, links))
+    elif kind == "blanket":
+        found = (found | step(found | names, network.parents)) - names
+    return Names([name for name in network.variables if name in found])
+
+
+def parameters(network: Network) -> int:
+    """The free parameters of the full tables."""
+    return sum(
+        (variable.size - 1) * configurations(network[parent] for parent in network.parents[name])
+        for name, variable in network.variables.items()
+    )
+
+
+def polytree(network: Network) -> bool:
+    """Whether at most one trail joins any two variables, so that each part has one edge fewer than nodes."""
+    neighbours = {name: [*parents, *network.children[name]] for name, parents in network.parents.items()}
+    seen: set[str] = set()
+    parts = 0
+    for name in neighbours:
+        if name not in seen:
+            parts += 1
+            seen.update(graph.reach([name], neighbours))
+    return sum(map(len, network.parents.values())) == len(neighbours) - parts

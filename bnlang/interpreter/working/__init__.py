@@ -1,0 +1,1 @@
+"""Worked solutions, traced from the engines that give the answers."""
