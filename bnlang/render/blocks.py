@@ -1,0 +1,243 @@
+"""What each result says, as blocks. Every format but JSON renders these blocks and knows no result."""
+
+from collections.abc import Iterable, Iterator, Sequence
+from fractions import Fraction
+from functools import singledispatch
+from typing import NamedTuple, TypeAlias
+
+import numpy as np
+
+from bnlang.model import numbers, results
+from bnlang.model.document import Document, Grid, Heading, Paragraph, Verbatim
+from bnlang.model.pictures import Picture
+from bnlang.model.results import Distribution, Result
+from bnlang.model.variable import Variable, configurations, quote, row_label
+from bnlang.render.figures import entries, figure, interval, weights
+from bnlang.render.table import Column, Table
+
+
+class Answer(NamedTuple):
+    """A question and its value. With no value, it is a printed line or the title of a table."""
+
+    question: str
+    value: str = ""
+
+
+class Remark(NamedTuple):
+    """Small print under an answer."""
+
+    text: str
+
+
+class Failure(NamedTuple):
+    text: str
+
+
+Block: TypeAlias = Heading | Paragraph | Verbatim | Table | Answer | Remark | Failure
+
+
+@singledispatch
+def blocks(result: Result) -> Iterator[Block]:
+    raise NotImplementedError(f"no layout for {type(result).__name__}")
+
+
+def abridged(whole: Iterable[Block], longest: int = 1000, kept: int = 20) -> Iterator[Block]:
+    """The blocks, with only the start of each very long table."""
+    for block in whole:
+        if isinstance(block, Table) and block.height > longest:
+            yield block.first(kept)
+            yield Remark(f"... and {block.height - kept:,} more rows")
+        else:
+            yield block
+
+
+def _answer(result: Result, value: str, sign: str = "=") -> Answer:
+    question = result.query
+    return Answer("", value) if question in (None, value) else Answer(f"{question} {sign} ", value)
+
+
+def _title(result: Result) -> Iterator[Block]:
+    if question := result.query:
+        yield Answer(question)
+
+
+def _braced(names: Iterable[str]) -> str:
+    return "{" + ", ".join(map(quote, names)) + "}"
+
+
+def _provenance(engine: str | None, run: results.Run | None) -> Iterator[Block]:
+    if run is None:
+        return
+    facts = [f"{run.samples:,} sample{'s' * (run.samples != 1)}"]
+    if run.kept != run.samples:
+        facts.append(f"{run.kept:,} kept")
+    if abs(run.ess - run.kept) > 1e-6 * run.kept:
+        facts.append(f"effective size {run.ess:,.{0 if run.ess >= 100 else 1}f}")
+    if run.seed is not None:
+        facts.append(f"seed {run.seed}")
+    yield Remark(f"{engine}: " * bool(engine) + ", ".join(facts))
+    if run.note:
+        yield Remark(run.note)
+
+
+@blocks.register
+def _number(number: results.Number) -> Iterator[Block]:
+    value = figure(number.value)
+    if number.run and isinstance(number.value, Fraction) and number.value.denominator < 10**9:
+        value = f"{number.value} = {value}" if number.value.denominator > 1 else value
+    drawn = number.run and number.run.seed is not None
+    yield _answer(number, value, "≈" if drawn else "=")
+    if number.bounds:
+        error, low, high = number.bounds
+        yield Remark(f"95% interval {interval(low, high)}, standard error {figure(error)}")
+    yield from _provenance(number.engine, number.run)
+
+
+def state_columns(variables: Sequence[Variable]) -> list[Column]:
+    """Every joint state, the last variable changing fastest."""
+    columns, rows = [], configurations(variables)
+    stride = rows
+    for variable in variables:
+        stride //= variable.size
+        codes = np.tile(
+            np.arange(variable.size, dtype=np.uint16).repeat(stride), rows // stride // variable.size
+        )
+        columns.append(Column(variable.name, variable.states, codes))
+    return columns
+
+
+def _probabilities(labels: list[Column], tables: Sequence[Distribution]) -> Table:
+    """Some tables' entries, one after another, beside the columns that label them."""
+    columns = [*labels, Column("P", [figure(value) for table in tables for value in entries(table)])]
+    if any(table.bounds is not None for table in tables):
+        columns.append(Column("95% interval", [ends for table in tables for ends in _intervals(table)]))
+    return Table(columns, np.concatenate([table.array for table in tables]))
+
+
+def _intervals(table: Distribution) -> list[str]:
+    if table.bounds is None:
+        return [""] * len(table)
+    return ["" if np.isnan(low) else interval(low, high) for low, high in table.bounds[1:].T.tolist()]
+
+
+@blocks.register
+def _distribution(table: Distribution) -> Iterator[Block]:
+    yield from _title(table)
+    yield _probabilities(state_columns(table.variables), [table])
+    yield from _provenance(table.engine, table.run)
+
+
+@blocks.register
+def _marginals(marginals: results.Marginals) -> Iterator[Block]:
+    yield from _title(marginals)
+    if tables := list(marginals.values()):
+        variables = [table.variables[0] for table in tables]
+        names = [name for v in variables for name in (v.name, *[""] * (v.size - 1))]
+        states = [state for variable in variables for state in variable.states]
+        yield _probabilities([Column("variable", names), Column("state", states)], tables)
+    else:
+        yield Remark("there are no variables to report on")
+    yield from _provenance(marginals.engine, marginals.run)
+
+
+@blocks.register
+def _samples(samples: results.Samples) -> Iterator[Block]:
+    columns = [Column(v.name, v.states, samples[v.name]) for v in samples.variables]
+    if samples.log_weights is not None:
+        columns.append(weights(samples.weight_column, samples.log_weights, figure))
+    yield from _title(samples)
+    yield Table(columns)
+    yield from _provenance(samples.engine, samples.run)
+
+
+@blocks.register
+def _most_probable(best: results.MostProbable) -> Iterator[Block]:
+    """A row for each candidate while that is narrow, and otherwise a row for each variable."""
+    header = [*(variable.name for variable in best.variables), "P(x, e)", "P(x | e)"]
+    rows = [
+        [*states.values(), figure(candidate.joint), figure(candidate.conditional)]
+        for states, candidate in zip(best.assignments, best.candidates, strict=True)
+    ]
+    yield from _title(best)
+    if len(best.variables) <= 8:
+        yield Table.of(Grid(header, rows))
+    else:
+        ranks = ["state"] if len(rows) == 1 else [f"#{rank + 1}" for rank in range(len(rows))]
+        yield Table([Column("variable", header), *map(Column, ranks, rows)])
+    if best.more_ties:
+        yield Remark("more joint states tie with the last of these")
+
+
+@blocks.register
+def _truth(truth: results.Truth) -> Iterator[Block]:
+    yield _answer(truth, "true" if truth.value else "false", "is")
+    if truth.trail:
+        yield Remark(f"active trail: {truth.trail}")
+
+
+@blocks.register
+def _names(names: results.Names) -> Iterator[Block]:
+    yield _answer(names, _braced(names.names))
+
+
+@blocks.register
+def _factors(factors: results.Factors) -> Iterator[Block]:
+    rows = [
+        [variable.name, _braced(v.name for v in scope), figure(configurations(scope))]
+        for variable, scope in zip(factors.order, factors.made, strict=True)
+    ]
+    yield from _title(factors)
+    yield Table.of(Grid(["eliminated", "new factor", "rows"], rows))
+
+
+@blocks.register
+def _text(text: results.Text) -> Iterator[Block]:
+    yield Answer(text.text)
+
+
+@blocks.register
+def _assertion(assertion: results.Assertion) -> Iterator[Block]:
+    if assertion.passed:
+        return
+    yield Failure(f"{assertion.span}: assertion failed: {assertion.query or assertion.span.text}")
+    left, right = assertion.left, assertion.right
+    sides = {"found:": left} if right is None else {"left: ": left, "right:": right}
+    for label, side in sides.items():
+        said = list(abridged(blocks(side)))
+        if said and isinstance(said[0], Answer):
+            label += f" {said[0].question}{said[0].value}"
+            del said[0]
+        yield Remark(label)
+        yield from said
+    if gap := _gap(left, right):
+        yield Remark(gap)
+
+
+def _gap(left: Result, right: Result | None) -> str | None:
+    """How far apart two sides are, which their four digits may not show."""
+    if isinstance(left, results.Number) and isinstance(right, results.Number):
+        if left.value is None or right.value is None or left.value == right.value:
+            return None
+        return f"they differ by {figure(numbers.absolute(numbers.subtract(left.value, right.value)))}"
+    if isinstance(left, Distribution) and isinstance(right, Distribution) and len(left) == len(right):
+        gaps = np.nan_to_num(np.abs(left.array - right.array))
+        if left.variables == right.variables and gaps.any():
+            worst = row_label(left.variables, int(gaps.argmax()))
+            return f"they differ most at {worst}, by {figure(gaps.max())}"
+    return None
+
+
+@blocks.register
+def _document(document: Document) -> Iterator[Block]:
+    first = document.blocks[0] if document.blocks else None
+    if document.query and not (isinstance(first, Heading) and document.query in first.text):
+        yield Heading(document.query)
+    for block in document.blocks:
+        yield Table.of(block) if isinstance(block, Grid) else block
+
+
+@blocks.register
+def _picture(picture: Picture) -> Iterator[Block]:
+    from bnlang.render.sketch import sketch
+
+    yield from _document(Document(sketch(picture)))

@@ -1,0 +1,45 @@
+"""The numbers of a result, spelt in bulk. Those too small for a float are spelt from their exact value."""
+
+import sys
+from collections.abc import Callable
+from decimal import Decimal
+
+import numpy as np
+
+from bnlang.model import numbers
+from bnlang.model.numbers import Real
+from bnlang.model.results import Distribution
+from bnlang.model.tables import Floats
+from bnlang.render.table import Column
+
+SMALLEST = sys.float_info.min
+
+
+def figure(value: Real | float | None) -> str:
+    """Four significant digits."""
+    if isinstance(value, float) and 1e-4 <= value < 0.9999:  # the usual case, ten times as fast
+        return f"{value:.4g}"
+    return "undefined" if value is None else numbers.show(value)
+
+
+def interval(low: Real | float, high: Real | float) -> str:
+    return f"[{figure(low)}, {figure(high)}]"
+
+
+def entries(table: Distribution) -> list[Real | float | None]:
+    """A table's entries: floats, but for those that a float cannot hold."""
+    values: list[Real | float | None] = table.array.tolist()
+    if table.exponents is not None:
+        for row in np.flatnonzero(table.array < SMALLEST).tolist():
+            values[row] = table.entry(row)
+    return values
+
+
+def weights(title: str, log_weights: Floats, spell: Callable[[Real | float], str]) -> Column:
+    logs, codes = np.unique(log_weights, return_inverse=True)
+    held = (np.abs(logs) < 700) | ~np.isfinite(logs)
+    floats = np.exp(np.where(held, logs, 0))
+    rows = zip(logs.tolist(), floats.tolist(), held.tolist(), strict=True)
+    return Column(
+        title, [spell(value if fits else numbers.exp(Decimal(log))) for log, value, fits in rows], codes
+    )

@@ -1,0 +1,90 @@
+"""Writes results to standard output, and notes, errors and progress to standard error."""
+
+import os
+import sys
+from collections.abc import Iterable
+from itertools import chain, islice
+from typing import Self, TextIO
+
+from bnlang.diagnostics import Error
+from bnlang.model.results import Note, Result
+from bnlang.render import errors, markup, text
+from bnlang.render.blocks import Answer, blocks
+from bnlang.render.characters import encodable
+from bnlang.render.progress import ProgressBar
+from bnlang.render.text import PIPE, Screen
+
+
+def screen_of(stream: TextIO) -> Screen:
+    if not stream.isatty():
+        return PIPE
+    colour = not os.environ.get("NO_COLOR") and os.environ.get("TERM") != "dumb"
+    return Screen(os.get_terminal_size(stream.fileno()).columns or 80, colour)
+
+
+def _write(stream: TextIO, pieces: Iterable[str], end: str = "\n") -> None:
+    for piece in pieces:
+        stream.write((piece if piece.isascii() else encodable(piece, stream.encoding or "utf-8")) + end)
+    stream.flush()
+
+
+class Printer:
+    """Prints in one of `render.FORMATS`. What is printed inside a `with` block makes one document."""
+
+    def __init__(self, format: str = "text") -> None:
+        self.format = format
+        self._markup = None if format in ("text", "json") else markup(format)
+        self._progress = ProgressBar()
+        self._watched = sys.stderr.isatty()
+        self._last_was_tall: bool | None = None  # None until something is printed
+
+    def __enter__(self) -> Self:
+        if self._markup:
+            _write(sys.stdout, [self._markup.OPENING], end="")
+        return self
+
+    def __exit__(self, *failure: object) -> None:
+        self._progress.clear()
+        if self._markup:
+            _write(sys.stdout, [self._markup.CLOSING], end="")
+
+    def result(self, result: Result) -> None:
+        self._progress.clear()
+        if self.format == "json":
+            from bnlang.render import records
+
+            _write(sys.stdout, records.render(result), end="")
+        elif isinstance(result, Note):
+            self._note(result)
+        elif self._markup:
+            _write(sys.stdout, self._markup.render(blocks(result)))
+        else:
+            self._text(result)
+
+    def error(self, error: Error) -> None:
+        self._progress.clear()
+        screen = screen_of(sys.stderr)
+        for index, mistake in enumerate(error.errors):
+            _write(sys.stderr, [""] * bool(index) + list(errors.render(mistake, screen)))
+        if self.format == "json":
+            from bnlang.render import records
+
+            _write(sys.stdout, map(records.error_record, error.errors), end="")
+
+    def watch(self, activity: str, done: float) -> None:
+        """Report that the part `done` of an activity is done."""
+        if self._watched:
+            self._progress.update(activity, done)
+
+    def _note(self, note: Note) -> None:
+        screen = screen_of(sys.stderr)
+        _write(sys.stderr, (screen.paint(line, dim=True) for line in text.render(blocks(note))))
+
+    def _text(self, result: Result) -> None:
+        """Answers of one line follow each other closely; a blank line sets off taller ones."""
+        said = blocks(result)
+        if start := list(islice(said, 2)):
+            tall = len(start) > 1 or not isinstance(start[0], Answer)
+            gap = self._last_was_tall is not None and (tall or self._last_was_tall)
+            self._last_was_tall = tall
+            _write(sys.stdout, chain([""] * gap, text.render(chain(start, said), screen_of(sys.stdout))))

@@ -1,0 +1,222 @@
+"""Results as JSON, one object a line.
+
+The text is put together here and not by `json.dumps`, which cannot write a number such as 2.7e-799,
+nor a million rows without holding them all.
+"""
+
+import json
+import math
+from collections.abc import Iterable, Iterator, Sequence
+from functools import singledispatch
+from json.encoder import encode_basestring_ascii as string
+from typing import TypeAlias
+
+from bnlang.diagnostics import Error, Span
+from bnlang.model import numbers, results
+from bnlang.model.document import Document, Grid
+from bnlang.model.numbers import Real
+from bnlang.model.pictures import Comparison, Picture
+from bnlang.model.results import Distribution, Result
+from bnlang.model.variable import Variable
+from bnlang.render.figures import SMALLEST, entries, weights
+from bnlang.render.table import Column, joined
+
+Fields: TypeAlias = dict[str, str]  # each value is already JSON
+
+
+def render(result: Result) -> Iterator[str]:
+    """Pieces of text. Each object ends with a new line."""
+    if isinstance(result, results.Marginals):
+        shared = _heading(result) | {"kind": '"table"'}
+        for table in result.values():
+            yield _object(shared | _fields(table) | _run(table.run or result.run)) + "\n"
+    elif isinstance(result, results.Samples):
+        yield from _samples(result)
+    else:
+        yield _object(_heading(result) | _fields(result)) + "\n"
+
+
+def error_record(error: Error) -> str:
+    fields = _plain(kind="error", code=error.code, message=error.message, hint=error.hint)
+    return _object(fields | _place(error.span)) + "\n"
+
+
+def _plain(**values: object) -> Fields:
+    return {name: json.dumps(value) for name, value in values.items()}
+
+
+def _object(fields: Fields) -> str:
+    return "{" + ", ".join([f'"{name}": {value}' for name, value in fields.items()]) + "}"
+
+
+def _list(items: Iterable[str]) -> str:
+    return f"[{', '.join(items)}]"
+
+
+def _variables(variables: Sequence[Variable]) -> Fields:
+    return {"variables": _list([string(variable.name) for variable in variables])}
+
+
+def _place(span: Span | None) -> Fields:
+    return _plain(file=span and span.source.name, line=span and span.line, column=span and span.column)
+
+
+def _heading(result: Result) -> Fields:
+    named = {"kind": result.kind, "query": result.query, "engine": result.engine}
+    return {name: string(value) for name, value in named.items() if value is not None}
+
+
+def _beyond_floats(value: Real) -> bool:
+    return value != 0 and not SMALLEST <= abs(numbers.as_float(value)) < math.inf
+
+
+def _literal(value: Real | float | None) -> str:
+    if isinstance(value, float):
+        return float.__repr__(value) if math.isfinite(value) else "null"
+    if value is None:
+        return "null"
+    if _beyond_floats(value):
+        return numbers.show(value, 16)
+    return str(value) if isinstance(value, int) else repr(numbers.as_float(value))
+
+
+def _value(value: Real | float | None) -> Fields:
+    """A number, with the logarithm of its size where a reader's floats would lose it."""
+    fields = {"value": _literal(value)}
+    if not isinstance(value, float) and value is not None and _beyond_floats(value):
+        fields["log10"] = _literal(numbers.log10(numbers.absolute(value)))
+    return fields
+
+
+def _bounds(bounds: Sequence[Real | float] | None) -> Fields:
+    error, *ends = map(_literal, bounds or [math.nan] * 3)
+    return {"stderr": error, "interval": "null" if "null" in ends else _list(ends)}
+
+
+def _run(run: results.Run | None) -> Fields:
+    if run is None:
+        return {}
+    seed = "null" if run.seed is None else str(run.seed)
+    fields = {
+        "samples": str(run.samples),
+        "kept": str(run.kept),
+        "ess": _literal(float(run.ess)),
+        "seed": seed,
+    }
+    return fields | ({"note": string(run.note)} if run.note else {})
+
+
+@singledispatch
+def _fields(result: Result) -> Fields:
+    """What follows `kind`, `query` and `engine`."""
+    raise NotImplementedError(f"no JSON for {type(result).__name__}")
+
+
+@_fields.register
+def _number(number: results.Number) -> Fields:
+    return (
+        _value(number.value)
+        | (_bounds(number.bounds) if number.run or number.bounds else {})
+        | _run(number.run)
+    )
+
+
+@_fields.register
+def _distribution(table: Distribution) -> Fields:
+    rows = [
+        {"states": _list(map(string, states)), **_value(value)}
+        for states, value in zip(table.rows(), entries(table), strict=True)
+    ]
+    if table.bounds is not None:
+        rows = [row | _bounds(bounds) for row, bounds in zip(rows, table.bounds.T.tolist(), strict=True)]
+    conditions = {"conditions": str(table.conditions)} if table.conditions else {}
+    return _variables(table.variables) | conditions | {"rows": _list(map(_object, rows))} | _run(table.run)
+
+
+def _samples(samples: results.Samples) -> Iterator[str]:
+    yield _object(_heading(samples) | _variables(samples.variables) | _run(samples.run))[:-1]
+    columns = [Column("", v.states, samples[v.name]).changed(string) for v in samples.variables]
+    yield from _long_list("rows", (f"[{'], ['.join(rows)}]" for rows in joined(columns, ", ")))
+    if samples.log_weights is not None:
+        yield from _long_list("weights", map(", ".join, weights("", samples.log_weights, _literal).chunks()))
+    yield "}\n"
+
+
+def _long_list(name: str, chunks: Iterable[str]) -> Iterator[str]:
+    yield f', "{name}": ['
+    for index, chunk in enumerate(chunks):
+        yield ", " * bool(index) + chunk
+    yield "]"
+
+
+@_fields.register
+def _most_probable(best: results.MostProbable) -> Fields:
+    rows = [
+        _plain(states=list(states.values()))
+        | _value(candidate.conditional)
+        | {"joint": _literal(candidate.joint), "log10_joint": _literal(numbers.log10(candidate.joint))}
+        for states, candidate in zip(best.assignments, best.candidates, strict=True)
+    ]
+    first = _plain(value=best.assignment, more_ties=best.more_ties)
+    return _variables(best.variables) | first | {"rows": _list(map(_object, rows))}
+
+
+@_fields.register
+def _truth(truth: results.Truth) -> Fields:
+    return _plain(value=bool(truth.value)) | (_plain(trail=truth.trail) if truth.trail else {})
+
+
+@_fields.register
+def _names(names: results.Names) -> Fields:
+    return _plain(value=names.names)
+
+
+@_fields.register
+def _factors(factors: results.Factors) -> Fields:
+    order = [variable.name for variable in factors.order]
+    return _plain(order=order, value=factors.scopes) | {"size": _literal(numbers.add(factors.size, 0))}
+
+
+@_fields.register
+def _text(text: results.Text) -> Fields:
+    return _plain(text=text.text)
+
+
+@_fields.register
+def _assertion(assertion: results.Assertion) -> Fields:
+    sides = {"left": _side(assertion.left), "right": _side(assertion.right)}
+    return _plain(passed=bool(assertion.passed)) | _place(assertion.span) | sides
+
+
+def _side(side: Result | None) -> str:
+    """The value of one side of an assertion; for a table, its rows."""
+    if side is None:
+        return "null"
+    fields = _fields(side)
+    return next((fields[name] for name in ("value", "rows", "text") if name in fields), _object(fields))
+
+
+@_fields.register
+def _document(document: Document) -> Fields:
+    blocks = []
+    for block in document.blocks:
+        content = {"header": block.header, "rows": block.rows} if isinstance(block, Grid) else block._asdict()
+        blocks.append({"kind": type(block).__name__.lower(), **content})
+    return _plain(blocks=blocks)
+
+
+@_fields.register
+def _comparison(comparison: Comparison) -> Fields:
+    curves = [
+        f"{string(engine)}: {_list(_list([str(p.samples), *map(_literal, p[1:])]) for p in points)}"
+        for engine, points in comparison.curves.items()
+    ]
+    return _document(comparison) | {"exact": _literal(comparison.exact), "curves": f"{{{', '.join(curves)}}}"}
+
+
+@_fields.register
+def _picture(picture: Picture) -> Fields:
+    network = picture.network
+    edges = [[parent, child] for child, parents in network.parents.items() for parent in parents]
+    fields = _plain(variables=list(network.variables), edges=edges, evidence=list(map(str, picture.evidence)))
+    return fields | {"posteriors": _list(_object(_fields(table)) for table in picture.posteriors.values())}

@@ -1,0 +1,69 @@
+"""Blocks as aligned text: plain for a pipe, and with colour and bars for a terminal."""
+
+from collections.abc import Iterable, Iterator
+from typing import Any, NamedTuple
+
+from bnlang.model.document import Heading, Paragraph, Verbatim
+from bnlang.render.blocks import Answer, Block, Failure, Remark
+from bnlang.render.characters import bar, visible, visible_lines
+from bnlang.render.table import Table, joined, titles
+
+GAP = "  "  # before and between columns
+BAR = 24  # cells in a full bar, where there is room
+
+
+class Screen(NamedTuple):
+    """Where text goes. Only a terminal has a width."""
+
+    width: int | None = None
+    colour: bool = False
+
+    def paint(self, text: str, **style: Any) -> str:
+        if not (self.colour and text):
+            return text
+        import click
+
+        return click.style(text, **style)
+
+
+PIPE = Screen()
+
+
+def render(blocks: Iterable[Block], screen: Screen = PIPE) -> Iterator[str]:
+    """Pieces of text, each of one or more whole lines."""
+    for index, block in enumerate(blocks):
+        match block:
+            case Heading(text):
+                yield "\n" * bool(index) + screen.paint(visible(text), bold=True)
+            case Paragraph(text):
+                yield from _wrapped(text, screen.width)
+            case Verbatim(lines):
+                yield from map(visible, lines)
+            case Answer(question, value):
+                yield "\n".join(visible_lines(question)) + screen.paint(visible(value), bold=True)
+            case Remark(text):
+                yield from (GAP + screen.paint(line, dim=True) for line in visible_lines(text))
+            case Failure(text):
+                yield screen.paint(visible(text), fg="red", bold=True)
+            case Table():
+                yield from _table(block, screen)
+
+
+def _wrapped(text: str, width: int | None) -> list[str]:
+    if width is None:
+        return visible_lines(text)
+    from textwrap import fill
+
+    return [fill(line, width, break_long_words=False, break_on_hyphens=False) for line in visible_lines(text)]
+
+
+def _table(table: Table, screen: Screen) -> Iterator[str]:
+    columns = [column.changed(visible).padded() for column in table.columns]
+    if header := titles(columns, GAP).rstrip():
+        yield GAP + screen.paint(header, dim=True)
+    if screen.width:
+        room = min(BAR, screen.width - sum(column.width + len(GAP) for column in columns) - len(GAP))
+        if room >= 4:
+            columns += table.bar_column(8 * room, lambda eighths: screen.paint(bar(eighths), fg="cyan"))
+    for rows in joined(columns, GAP):
+        yield GAP + f"\n{GAP}".join(map(str.rstrip, rows))
