@@ -7,7 +7,8 @@ _UNSAFE = re.compile(
     "[\x00-\x1f\x7f-\x9f\u061c\u200b\u200e\u200f\u2028-\u202e\u2060-\u2069\ud800-\udfff\ufeff\ufffe\uffff]"
 )
 _EIGHTHS = ["", *"▏▎▍▌▋▊▉"]
-_PLAINER = str.maketrans("█▉▊▋▌▍▎▏─│┌┐└┘├┤┬┴┼═║╔╗╚╝╤▼≈×·−", "#####   -|+++++++++=|+++++v~**-")
+_LINES = str.maketrans("█▉▊▋▌▍▎▏─│┌┐└┘├┤┬┴┼═║╔╗╚╝╤▼", "#####   -|+++++++++=|+++++v")
+_SIGNS = str.maketrans("≈×·−", "~**-")
 
 
 def visible(text: str) -> str:
@@ -41,10 +42,15 @@ def bar(eighths: int) -> str:
     return "█" * (eighths // 8) + _EIGHTHS[eighths % 8]
 
 
+def plain_lines(text: str) -> str:
+    """The text with its drawn lines and bars in ASCII."""
+    return text.translate(_LINES)
+
+
 def encodable(text: str, encoding: str) -> str:
     """The text as an encoding can hold it: lines and bars turn into ASCII, and the rest into escapes."""
     try:
         text.encode(encoding)
     except UnicodeEncodeError:
-        return text.translate(_PLAINER).encode(encoding, "backslashreplace").decode(encoding)
+        return plain_lines(text).translate(_SIGNS).encode(encoding, "backslashreplace").decode(encoding)
     return text

@@ -8,7 +8,7 @@ from typing import Self, TextIO
 
 from bnlang.diagnostics import Error
 from bnlang.model.results import Note, Result
-from bnlang.render import errors, markup, text
+from bnlang.render import errors, inline_picture, markup, text
 from bnlang.render.blocks import Answer, blocks
 from bnlang.render.characters import encodable
 from bnlang.render.progress import ProgressBar
@@ -57,7 +57,8 @@ class Printer:
         elif isinstance(result, Note):
             self._note(result)
         elif self._markup:
-            _write(sys.stdout, self._markup.render(blocks(result)))
+            svg = inline_picture(result, self.format)
+            _write(sys.stdout, [svg] if svg else self._markup.render(blocks(result)))
         else:
             self._text(result)
 

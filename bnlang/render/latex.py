@@ -1,0 +1,152 @@
+"""Blocks as a LaTeX document that pdfLaTeX compiles whatever the names in it. The source is pure ASCII."""
+
+import unicodedata
+from collections.abc import Iterable, Iterator, Sequence
+from functools import cache
+
+from bnlang.model.document import Heading, Paragraph, Verbatim
+from bnlang.render.blocks import Answer, Block, Failure, Remark
+from bnlang.render.characters import plain_lines, shorten, visible, visible_lines
+from bnlang.render.table import Column, Table, joined, titles
+
+OPENING = r"""\documentclass{article}
+\usepackage[T1]{fontenc}
+\usepackage{lmodern, booktabs, longtable, array, parskip}
+\usepackage[margin=2cm]{geometry}
+\setlength{\LTleft}{1em}
+\setlength{\LTpre}{0pt}
+\setlength{\LTpost}{0pt}
+\begin{document}
+\raggedright
+"""
+CLOSING = "\\null\n\\end{document}\n"
+
+PAGE = 100  # characters across the page
+NARROWEST = 24  # characters in a column whose cells must wrap
+LONGEST = 5000  # characters in a cell or a line; TeX's buffers are finite
+
+
+def _commands(signs: str, names: str, form: str) -> dict[str, str]:
+    return {sign: form % name for sign, name in zip(signs, names.split(), strict=True)}
+
+
+_MATHS = r"$\%s$"
+_SIGNS = {
+    **_commands("#$%&_{}", "# $ % & _ { }", "\\%s"),
+    **_commands(
+        "[]*,!?", "[ ] * , ! ?", "{%s}"
+    ),  # after \\ these would be its options; the rest make ligatures
+    **_commands(
+        "\\^~<>|\"'`",
+        "backslash asciicircum asciitilde less greater bar quotedbl quotesingle asciigrave",
+        r"\text%s{}",
+    ),
+    **_commands(
+        "°€£µ…–—“”", "degree euro sterling mu ellipsis endash emdash quotedblleft quotedblright", r"\text%s{}"
+    ),
+    **_commands("ßæÆœŒøØłŁðÐþÞđĐı", "ss ae AE oe OE o O l L dh DH th TH dj DJ i", r"\%s{}"),
+    **_commands("×·±≈≠≤≥∝∑∏∧∨¬", "times cdot pm approx neq leq geq propto sum prod wedge vee neg", _MATHS),
+    **_commands("→←↔⇒⊥∈∅∞∪∩", "to gets leftrightarrow Rightarrow perp in emptyset infty cup cap", _MATHS),
+    **_commands(
+        "αβγδεζηθικλμ", "alpha beta gamma delta varepsilon zeta eta theta iota kappa lambda mu", _MATHS
+    ),
+    **_commands("νξπρςστυφχψω", "nu xi pi rho varsigma sigma tau upsilon varphi chi psi omega", _MATHS),
+    **_commands("ΓΔΘΛΞΠΣΥΦΨΩ", "Gamma Delta Theta Lambda Xi Pi Sigma Upsilon Phi Psi Omega", _MATHS),
+    **_commands("ΑΒΕΖΗΙΚΜΝΟΡΤΧο‘’", "A B E Z H I K M N O P T X o ` '", "{%s}"),
+    **_commands(
+        "−′⁰¹²³⁴⁵⁶⁷⁸⁹₀₁₂₃₄₅₆₇₈₉", "- {}' ^0 ^1 ^2 ^3 ^4 ^5 ^6 ^7 ^8 ^9 _0 _1 _2 _3 _4 _5 _6 _7 _8 _9", "$%s$"
+    ),
+}
+_ACCENTS = dict(
+    zip(
+        "\u0300\u0301\u0302\u0303\u0304\u0306\u0307\u0308\u030a\u030b\u030c\u0327\u0328",
+        "`'^~=u.\"rHvck",
+        strict=True,
+    )
+)
+
+
+def render(blocks: Iterable[Block]) -> Iterator[str]:
+    for block in blocks:
+        match block:
+            case Heading(text):
+                yield rf"\subsection*{{{_prose(text)}}}"
+            case Paragraph(text):
+                yield _prose(text)
+            case Verbatim(lines):
+                rows = (_escape(plain_lines(line)).replace(" ", "~") for line in lines)
+                yield r"{\ttfamily\footnotesize\parskip=0pt"
+                yield from (rf"\mbox{{}}{row}\par" for row in rows)
+                yield "}"
+            case Answer(question, value):
+                yield _prose(question) + rf"\textbf{{{_prose(value)}}}" * bool(value)
+            case Remark(text):
+                yield rf"\quad{{\small {_prose(text)}}}"
+            case Failure(text):
+                yield rf"\textbf{{{_prose(text)}}}"
+            case Table():
+                for columns, widths in _pages(block.columns):
+                    yield from _table(columns, widths)
+        yield ""
+
+
+@cache
+def _character(sign: str) -> str:
+    """A character that the standard fonts lack is shown by its code point."""
+    if sign in _SIGNS or sign.isascii():
+        return _SIGNS.get(sign, sign)
+    parts = unicodedata.normalize("NFD", sign)
+    letter, accent = parts[0], parts[1:]
+    if letter.isascii() and letter.isalpha() and accent in _ACCENTS:
+        return f"\\{_ACCENTS[accent]}{{{letter}}}"
+    return " " if sign.isspace() else rf"{{\scriptsize[U+{ord(sign):04X}]}}"
+
+
+def _escape(text: str) -> str:
+    signs = unicodedata.normalize("NFC", shorten(visible(text), LONGEST))
+    return "".join(map(_character, signs)).replace("--", "-{}-{}").replace("{,} ", ", ")
+
+
+def _prose(text: str) -> str:
+    lines = (
+        line[start : start + LONGEST]
+        for line in visible_lines(text)
+        for start in range(0, len(line), LONGEST)
+    )
+    return (
+        "\n\n".join(map(_escape, lines))
+        .replace(r"-\textgreater{}", r"$\to$")
+        .replace(r" \textless{}- ", r" $\gets$ ")
+    )
+
+
+def _pages(columns: Sequence[Column]) -> Iterator[tuple[list[Column], list[int]]]:
+    """Groups of columns that fit across the page, with their widths, the widest cut down first."""
+    natural = [column.width for column in columns]
+    cap = next(
+        (cap for cap in range(PAGE, NARROWEST, -1) if sum(min(w, cap) + 3 for w in natural) <= PAGE),
+        NARROWEST,
+    )
+    group: list[Column] = []
+    widths: list[int] = []
+    for column, width in zip(columns, natural, strict=True):
+        if sum(widths) + 3 * len(widths) + min(width, cap) > PAGE:
+            yield group, widths
+            group, widths = [], []
+        group.append(column)
+        widths.append(min(width, cap))
+    if group:
+        yield group, widths
+
+
+def _table(columns: list[Column], widths: list[int]) -> Iterator[str]:
+    kinds = (
+        "l" if column.width <= width else rf">{{\raggedright\arraybackslash}}p{{{0.46 * width:.1f}em}}"
+        for column, width in zip(columns, widths, strict=True)
+    )
+    yield rf"\begin{{longtable}}{{{''.join(kinds)}}}"
+    columns = [column.changed(_escape) for column in columns]
+    yield rf"\toprule {titles(columns, ' & ')} \\ \midrule \endhead"
+    for rows in joined(columns, " & "):
+        yield " \\\\\n".join(rows) + r" \\"
+    yield r"\bottomrule \end{longtable}"

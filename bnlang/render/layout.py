@@ -1,0 +1,129 @@
+"""Places a graph's boxes in layers, on a grid of character cells.
+
+The steps are those of Sugiyama, Tagawa and Toda (1981): assign layers, break long edges with waypoints,
+order each layer by barycentres to lessen crossings, and then pull neighbours into line.
+"""
+
+from collections.abc import Mapping, Sequence
+from itertools import combinations, pairwise
+from statistics import fmean
+
+from bnlang.model import graph
+
+GAP = 2  # cells between neighbours in a layer
+SWEEPS = 8
+
+
+class Node:
+    """A variable's box, or with no name a waypoint of the edges that leave one variable."""
+
+    def __init__(self, name: str | None, width: int) -> None:
+        self.name, self.width, self.left = name, width, 0
+        self.above: list[Node] = []
+        self.below: list[Node] = []
+
+    @property
+    def centre(self) -> int:
+        return self.left + self.width // 2
+
+    def link(self, lower: "Node") -> None:
+        self.below.append(lower)
+        lower.above.append(self)
+
+
+Layers = list[list[Node]]
+
+
+def arrange(parents: Mapping[str, Sequence[str]], widths: Mapping[str, int], room: int) -> Layers | None:
+    """The layers from the top, each from the left; or None if they need more than `room` cells across."""
+    layers = _layers(parents, widths)
+    if any(sum(node.width + GAP for node in layer) - GAP > room for layer in layers):
+        return None
+    layers = _untangled(layers)
+    _align(layers, room)
+    return layers
+
+
+def _depths(parents: Mapping[str, Sequence[str]]) -> dict[str, int]:
+    """Each variable below its parents, and each root just above its highest child."""
+    depths: dict[str, int] = {}
+    for name in graph.topological(parents):
+        depths[name] = 1 + max((depths[parent] for parent in parents[name]), default=-1)
+    for root in (name for name in parents if not parents[name]):
+        depths[root] = min((depths[child] for child in parents if root in parents[child]), default=1) - 1
+    return depths
+
+
+def _layers(parents: Mapping[str, Sequence[str]], widths: Mapping[str, int]) -> Layers:
+    depths = _depths(parents)
+    layers: Layers = [[] for _ in range(max(depths.values()) + 1)]
+    trails = {name: [Node(name, widths[name])] for name in parents}  # a box and its waypoints
+    for name, (box,) in trails.items():
+        layers[depths[name]].append(box)
+    for name in parents:
+        for parent in parents[name]:
+            trail, drop = trails[parent], depths[name] - depths[parent]
+            while len(trail) < drop:
+                waypoint = Node(None, 1)
+                layers[depths[parent] + len(trail)].append(waypoint)
+                trail[-1].link(waypoint)
+                trail.append(waypoint)
+            trail[drop - 1].link(trails[name][0])
+    return layers
+
+
+def _untangled(layers: Layers) -> Layers:
+    """The order with the fewest crossings, of those that sweeps down and up pass through."""
+    orders = [layers]
+    for sweep in range(SWEEPS):
+        downward = sweep % 2 == 0
+        order = list(orders[-1] if downward else reversed(orders[-1]))
+        for index in range(1, len(order)):
+            fixed, free = _ranks(order[index - 1]), _ranks(order[index])
+            barycentres = {
+                node: fmean([fixed[other] for other in (node.above if downward else node.below)] or [rank])
+                for node, rank in free.items()
+            }
+            order[index] = sorted(free, key=barycentres.__getitem__)
+        orders.append(order if downward else order[::-1])
+    return min(orders, key=_crossings)
+
+
+def _ranks(layer: list[Node]) -> dict[Node, float]:
+    return {node: (index + 0.5) / len(layer) for index, node in enumerate(layer)}
+
+
+def _crossings(layers: Layers) -> int:
+    count = 0
+    for upper, lower in pairwise(layers):
+        ranks = _ranks(lower)
+        count += sum(ranks[a] > ranks[b] for p, q in combinations(upper, 2) for a in p.below for b in q.below)
+    return count
+
+
+def _align(layers: Layers, room: int) -> None:
+    for layer in layers:
+        _place(layer, [room / 2] * len(layer), room)
+    for sweep in range(SWEEPS + 1):
+        downward = sweep % 2 == 0
+        for layer in layers if downward else reversed(layers):
+            neighbours = ((node.above if downward else node.below) or [node] for node in layer)
+            _place(layer, [fmean(other.centre for other in group) for group in neighbours], room)
+    margin = min(layer[0].left for layer in layers)
+    for node in (node for layer in layers for node in layer):
+        node.left -= margin
+
+
+def _place(layer: list[Node], wishes: list[float], room: int) -> None:
+    """Centres as near their wishes as the order allows, by pooling adjacent violators."""
+    pools: list[list[float]] = []
+    taken = 0
+    for node, wish in zip(layer, wishes, strict=True):
+        pools.append([wish - node.width // 2 - taken])
+        while len(pools) > 1 and fmean(pools[-2]) > fmean(pools[-1]):
+            pools[-2:] = [pools[-2] + pools[-1]]
+        taken += node.width + GAP
+    slack, taken = room - taken + GAP, 0
+    for node, shift in zip(layer, (round(fmean(pool)) for pool in pools for _ in pool), strict=True):
+        node.left = taken + min(max(shift, 0), slack)
+        taken += node.width + GAP

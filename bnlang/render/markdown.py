@@ -1,0 +1,56 @@
+"""Blocks as Markdown: CommonMark with GitHub's tables."""
+
+import re
+from collections.abc import Iterable, Iterator
+
+from bnlang.model.document import Heading, Paragraph, Verbatim
+from bnlang.render.blocks import Answer, Block, Failure, Remark
+from bnlang.render.characters import visible, visible_lines
+from bnlang.render.table import Table, joined, titles
+
+OPENING = CLOSING = ""
+
+_INLINE = re.compile(r"[\\`*_[<&~$^@#]")  # with what GitHub and Pandoc add
+_LINE_START = re.compile(r"^(?:\d+(?=[.)](?: |$))|(?=[-+>=|:]))")
+
+
+def render(blocks: Iterable[Block]) -> Iterator[str]:
+    for block in blocks:
+        match block:
+            case Heading(text):
+                yield f"### {_escape(text)}"
+            case Paragraph(text):
+                yield _paragraph(text)
+            case Verbatim(lines):
+                body = "\n".join(map(visible, lines))
+                fence = "``" + max(re.findall("`+", body), default="`")
+                yield f"{fence}text\n{body}\n{fence}"
+            case Answer(question, value):
+                yield _paragraph(question, f"**{_escape(value)}**" if value else "")
+            case Remark(text):
+                yield "> " + _paragraph(text)
+            case Failure(text):
+                yield f"**{_escape(text)}**"
+            case Table():
+                yield from _table(block)
+        yield ""
+
+
+def _escape(text: str) -> str:
+    return _INLINE.sub(r"\\\g<0>", visible(text))
+
+
+def _paragraph(text: str, ending: str = "") -> str:
+    lines = (_LINE_START.sub(r"\g<0>\\", _escape(line.lstrip()), 1) for line in visible_lines(text))
+    return "  \n".join(lines) + ending
+
+
+def _table(table: Table) -> Iterator[str]:
+    columns = [
+        column.changed(lambda text: _escape(text).replace("|", r"\|")).padded() for column in table.columns
+    ]
+    if columns:
+        yield f"| {titles(columns, ' | ')} |"
+        yield "|" + "".join("-" * (column.width + 2) + "|" for column in columns)
+    for rows in joined(columns, " | "):
+        yield "| " + " |\n| ".join(rows) + " |"
