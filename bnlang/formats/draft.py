@@ -1,19 +1,22 @@
 """The one path on which every reader builds and validates its network."""
 
-from collections.abc import Callable, Sequence
-from typing import NamedTuple
+from collections.abc import Callable, Iterable, Sequence
+from math import prod
+from typing import NamedTuple, TypeVar
 
 import numpy as np
 
 from bnlang import limits
-from bnlang.diagnostics import Error, FileError, LimitError, Source, Span, listing, suggest
+from bnlang.diagnostics import Error, FileError, LimitError, Source, Span, listing, raise_any, suggest
 from bnlang.model.network import Network
-from bnlang.model.tables import Cpd, Floats, Table, check_size
-from bnlang.model.variable import Variable, configurations, quote, row_label
+from bnlang.model.tables import Cpd, Floats, Table, check_size, one_hot
+from bnlang.model.variable import Variable, quote, row_label
 
 ROUNDING = 0.01 + 1e-12  # published files are rounded: a row whose sum is this close to 1 is rescaled
 NOTABLE = 1e-4 + 1e-12  # and it is worth a note if it is further off than this
 ENTRIES = limits.FILE_BYTES // 2  # in all tables: default rows may stand for no more than a file could hold
+
+Part = TypeVar("Part")
 
 
 class Loaded(NamedTuple):
@@ -30,7 +33,11 @@ class Family(NamedTuple):
 
     @property
     def rows(self) -> int:
-        return configurations(self.parents)
+        return prod([parent.size for parent in self.parents])
+
+    @property
+    def entries(self) -> int:
+        return self.rows * self.child.size
 
     def row(self, row: int) -> str:
         """A row, as messages name it."""
@@ -49,18 +56,42 @@ def not_chance(name: str, kind: str, span: Span) -> Error:
     return unsupported(f"{quote(name)} is {'an' if kind[:1] in 'aeio' else 'a'} {kind} node", span, hint)
 
 
+def second_network(span: Span) -> Error:
+    return FileError("this file holds more than one network", "save each in a file of its own", span)
+
+
+def check_count(what: object, found: int, wanted: int, span: Span) -> None:
+    if found != wanted:
+        message = f"{what} has {found:,} {'entry' if found == 1 else 'entries'}, but needs {wanted:,}"
+        raise FileError(message, "check it against the states of the variable and of its parents", span)
+
+
 class Draft:
     """A network under construction. A reader declares all the variables, then gives their tables."""
 
     def __init__(self, source: Source) -> None:
         self.source, self.network = source, Network()
+        self.notes: list[str] = []
         self._declarations: dict[str, Span] = {}
+        self._families: dict[str, Span] = {}
         self._entries = 0
         self._rescaled = 0
         self._worst = (0.0, "")
 
+    def each(self, parts: Iterable[Part], read: Callable[["Draft", Part], None]) -> None:
+        """Read independent parts of the file, and report the first mistake of each together."""
+        errors: list[Error] = []
+        for part in parts:
+            try:
+                read(self, part)
+            except Error as error:
+                errors.append(error)
+                if len(errors) == limits.ERRORS:
+                    break
+        raise_any(errors)
+
     def declare(self, name: str, states: Sequence[str], span: Span, count: int | None = None) -> None:
-        """`count` is the number of states, where the file also gives that."""
+        """`count` is the number of states, where the file also gives that. Unnamed states are numbered."""
         if not name:
             raise FileError("this variable has no name", "give it one", span)
         if name in self._declarations:
@@ -70,7 +101,7 @@ class Draft:
             message = f"{quote(name)} should have {count} states, but lists {len(states)}"
             raise FileError(message, "correct the count or the list", span)
         try:
-            self.network.declare(Variable(name, states))
+            self.network.declare(Variable(name, [state or str(index) for index, state in enumerate(states)]))
         except Error as error:
             raise error.at(span) from None
         self._declarations[name] = span
@@ -86,17 +117,23 @@ class Draft:
         if not names:
             raise FileError("this table names no variable", "name the child and its parents", span)
         child, *parents = [self.variable(name, span) for name in names]
-        if child.name in self.network.tables:
-            raise FileError(f"{child} has a second table", "remove one of them", span)
+        if child.name in self._families:
+            hint = f"remove this one, or the one on line {self._families[child.name].line}"
+            raise FileError(f"{child} has a second table", hint, span)
+        self._families[child.name] = span
+        family = Family(child, tuple(parents), span)
         if full:
-            try:
-                check_size(child, parents)
-            except Error as error:
-                raise error.at(span) from None
-            self._entries += configurations(parents) * child.size
-            if self._entries > ENTRIES:
-                raise LimitError(f"the tables have more than {ENTRIES:,} entries", "split the model", span)
-        return Family(child, tuple(parents), span)
+            self._reserve(family)
+        return family
+
+    def _reserve(self, family: Family) -> None:
+        try:
+            check_size(family.child, family.parents)
+        except Error as error:
+            raise error.at(family.span) from None
+        self._entries += family.entries
+        if self._entries > ENTRIES:
+            raise LimitError(f"the tables have more than {ENTRIES:,} entries", "split the model", family.span)
 
     def table(
         self,
@@ -106,10 +143,24 @@ class Draft:
         weights: bool = False,
     ) -> None:
         """Finish a table whose child changes fastest. `place` finds a row; `weights` allows any sum."""
-        check_count(family, entries.size, family.rows * family.child.size)
+        check_count(family, entries.size, family.entries, family.span)
         rows = entries.reshape(-1, family.child.size)
         self.check_rows(rows, family.row, place or (lambda row: family.span), weights)
         self.add(Table(family.child, family.parents, rows), family.span)
+
+    def transposed_table(self, family: Family, entries: Floats) -> None:
+        """Finish a table whose child changes slowest."""
+        check_count(family, entries.size, family.entries, family.span)
+        self.table(family, entries.reshape(family.child.size, -1).T.copy())
+
+    def function(self, family: Family, states: Sequence[int | None], words: Sequence[str]) -> None:
+        """Finish a table that has one state a row; None where that row's word names no state."""
+        check_count(family, len(states), family.rows, family.span)
+        if None in states:
+            row = states.index(None)
+            hint = f"its states are {listing(family.child.states, 12)}"
+            raise FileError(f"{family.row(row)} is {words[row][:40]!r}, which is no state", hint, family.span)
+        self.table(family, one_hot(np.array(states), family.child.size))
 
     def add(self, cpd: Cpd, span: Span) -> None:
         try:
@@ -136,6 +187,10 @@ class Draft:
         if gaps[row] > ROUNDING and not weights:
             hint = "correct it; only rows within 0.01 of 1 are taken as rounded and rescaled"
             raise FileError(f"{name(row)} sums to {sums[row]:.6g}, not 1", hint, place(row))
+        if weights and (tiny := (rows > 0) & (rows < limits.SMALLEST_ENTRY * sums[:, np.newaxis])).any():
+            row = int(tiny.any(axis=1).argmax())
+            message = f"{name(row)} gives a probability below {limits.SMALLEST_ENTRY}"
+            raise LimitError(message, "write 0, or a larger weight", place(row))
         self._rescaled += int((gaps > NOTABLE).sum())
         if gaps[row] > self._worst[0]:
             self._worst = gaps[row], f"{name(row)}, which summed to {sums[row]:.6g}"
@@ -148,16 +203,7 @@ class Draft:
             message = f"there is no table for {listing(map(quote, bare))}"
             hint = "give every variable its probabilities; the file may have been cut short"
             raise FileError(message, hint, self._declarations[bare[0]])
-        notes = []
         if self._rescaled:
-            which = "1 row to sum to 1:" if self._rescaled == 1 else f"{self._rescaled:,} rows; the worst is"
-            notes.append(f"{self.source.name}: rescaled {which} {self._worst[1]}")
-        return Loaded(self.network, notes)
-
-
-def check_count(what: object, found: int, wanted: int, span: Span | None = None) -> None:
-    """`what` is a family, or the name of some other list of entries at `span`."""
-    if found != wanted:
-        message = f"{what} has {found:,} {'entry' if found == 1 else 'entries'}, but needs {wanted:,}"
-        hint = "check it against the states of the variable and of its parents"
-        raise FileError(message, hint, what.span if isinstance(what, Family) else span)
+            which = f"{self._rescaled:,} rows to sum to 1; the worst is " if self._rescaled > 1 else ""
+            self.notes.append(f"rescaled {which}{self._worst[1]}")
+        return Loaded(self.network, [f"{self.source.name}: {note}" for note in self.notes])

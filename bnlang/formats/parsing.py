@@ -41,7 +41,8 @@ def _syntax_error(failure: UnexpectedInput, parser: Lark, source: Source, format
         return FileError(f"this {format} file ends too early", hint, Span(source, end, end))
     word = _WORD.search(source.text, failure.pos_in_stream or 0)
     assert word
-    expected = sorted(_describe(parser, name) for name in failure.interactive_parser.accepts())
+    choices = failure.interactive_parser.choices()
+    expected = sorted(_describe(parser, name) for name in choices if name.isupper())
     hint = f"expected {listing(expected, last='or')}, complete with any closing quote, bracket or semicolon"
     return FileError(f"unexpected {word[0]!r} in this {format} file", hint, Span(source, *word.span()))
 

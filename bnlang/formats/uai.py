@@ -3,10 +3,11 @@
 import re
 
 from bnlang import limits
-from bnlang.diagnostics import FileError, Source, Span
-from bnlang.formats import runs
+from bnlang.diagnostics import FileError, Source, Span, listing
+from bnlang.formats import export, runs
 from bnlang.formats.draft import Draft, check_count, unsupported
 from bnlang.model.network import Network
+from bnlang.model.variable import Variable, quote
 
 _WORD = re.compile(r"\S+")
 _COMMENT = re.compile("#.*")
@@ -55,7 +56,7 @@ def read(draft: Draft) -> None:
     for *parents, child in _scopes(words, count):
         size = words.whole(f"the size of the table of {child}", 0, 2**62)
         family = draft.family([child, *parents], words.span)
-        check_count(family, size, family.rows * family.child.size)
+        check_count(family, size, family.entries, words.span)
         draft.table(family, runs.numbers(words.take(f"the end of {family}", size), words.span))
     words.end()
 
@@ -71,11 +72,14 @@ def _scopes(words: _Words, count: int) -> list[list[str]]:
     return list(scopes.values())
 
 
+def _numbered(network: Network) -> list[str]:
+    """The variables by index: `X[0]`, `X[1]`, ... if those are their names, or else as declared."""
+    names = [f"X[{index}]" for index in range(len(network.variables))]
+    return names if all(name in network.variables for name in names) else list(network.variables)
+
+
 def read_evidence(source: Source, network: Network) -> dict[str, int]:
-    """The indices are those of `X[0]`, `X[1]`, ..., or else count the variables in order of declaration."""
-    words, names = _Words(source), list(network.variables)
-    if all(f"X[{index}]" in network.variables for index in range(len(names))):
-        names = [f"X[{index}]" for index in range(len(names))]
+    words, names = _Words(source), _numbered(network)
     if len(words.text.split()) % 2 == 0:  # the form of 2010 starts with a count of cases
         words.whole("the number of cases", 1, 1)
     evidence: dict[str, int] = {}
@@ -86,3 +90,28 @@ def read_evidence(source: Source, network: Network) -> dict[str, int]:
             raise FileError(f"{variable} is observed in two states", "remove one of them", words.span)
     words.end()
     return evidence
+
+
+def write(network: Network, notes: list[str]) -> str:
+    export.check_complete(network)
+    indices = {name: index for index, name in enumerate(_numbered(network))}
+    lines = [
+        "BAYES",
+        str(len(indices)),
+        " ".join(str(network[name].size) for name in indices),
+        str(len(indices)),
+    ]
+    for name in indices:
+        scope = [indices[member] for member in (*network.parents[name], name)]
+        lines.append(" ".join(map(str, [len(scope), *scope])))
+    for name in indices:
+        rows = export.entries(network.tables[name])
+        lines += ["", str(rows.size), *export.lines(rows)]
+    if any(network[name] != _variable(index, network[name].size) for name, index in indices.items()):
+        renamed = listing(f"{quote(name)} to X[{index}]" for name, index in indices.items())
+        notes.append(f"UAI numbers variables and states from 0, in their order: renamed {renamed}")
+    return "\n".join(lines) + "\n"
+
+
+def _variable(index: int, size: int) -> Variable:
+    return Variable(f"X[{index}]", [str(state) for state in range(size)])

@@ -1,0 +1,93 @@
+"""XML elements that know their place in the file. Entity declarations are refused."""
+
+import re
+from typing import cast
+from xml.etree.ElementTree import ParseError, TreeBuilder
+from xml.parsers.expat import ErrorString, ExpatError
+
+from defusedxml import DefusedXmlException
+from defusedxml.ElementTree import DefusedXMLParser
+
+from bnlang.diagnostics import FileError, Source, Span
+from bnlang.formats import runs
+from bnlang.model.tables import Floats
+
+# The text is already decoded, and real files have `<?XML`, or spaces before it, which parsers refuse.
+_DECLARATION = re.compile(r"\A\s*<\?xml\s[^>]*>", re.IGNORECASE)
+
+
+class Element:
+    """Tags and the names of attributes are in lower case, without a namespace."""
+
+    def __init__(self, tag: str, attributes: dict[str, str], span: Span) -> None:
+        self.tag, self.span = tag.rpartition("}")[2].lower(), span
+        self.attributes = {name.lower(): value.strip() for name, value in attributes.items()}
+        self.children: list[Element] = []
+        self.pieces: list[str] = []
+
+    @property
+    def text(self) -> str:
+        return "".join(self.pieces).strip()
+
+    def all(self, *tags: str) -> list["Element"]:
+        return [child for child in self.children if child.tag in tags]
+
+    def one(self, tag: str) -> "Element":
+        found = self.all(tag)
+        if len(found) != 1:
+            message = f"this <{self.tag}> has {len(found) or 'no'} <{tag}> elements"
+            raise FileError(message, "it needs exactly one", self.span)
+        return found[0]
+
+    def words(self, tag: str) -> list[str]:
+        """The words in an element that may be absent."""
+        return self.one(tag).text.split() if self.all(tag) else []
+
+    def numbers(self) -> Floats:
+        return runs.numbers("".join(self.pieces), self.span)
+
+
+class _Builder:
+    """The parser's target."""
+
+    def __init__(self, source: Source) -> None:
+        self.source = source
+        self.opened = [Element("file", {}, Span(source, 0, 0))]
+        self.parser = DefusedXMLParser(target=cast(TreeBuilder, self))
+        self.parser.parser.specified_attributes = True  # a DTD's defaults could multiply the input
+
+    def offset(self) -> int:
+        starts, expat = self.source.line_starts, self.parser.parser
+        start = starts[min(expat.CurrentLineNumber, len(starts)) - 1] + expat.CurrentColumnNumber
+        return int(min(start, len(self.source.text)))
+
+    def start(self, tag: str, attributes: dict[str, str]) -> None:
+        start = self.offset()
+        self.opened.append(Element(tag, attributes, Span(self.source, start, start)))
+
+    def data(self, text: str) -> None:
+        self.opened[-1].pieces.append(text)
+
+    def end(self, tag: str) -> None:
+        element = self.opened.pop()
+        element.span = element.span._replace(end=self.offset())
+        self.opened[-1].children.append(element)
+
+
+def parse(source: Source, root: str) -> Element:
+    builder = _Builder(source)
+    try:
+        builder.parser.feed(_DECLARATION.sub(lambda match: re.sub(".", " ", match[0]), source.text))
+        builder.parser.parser.Parse("", True)  # unlike close(), this keeps the position of an error
+    except (ParseError, ExpatError) as error:
+        span = Span(source, builder.offset(), builder.offset())
+        hint = "check the tags around here; the file may have been cut short"
+        raise FileError(f"this is not well-formed XML: {ErrorString(error.code)}", hint, span) from None
+    except DefusedXmlException:
+        span = Span(source, builder.offset(), builder.offset())
+        raise FileError("XML entity declarations are refused", "write their text out instead", span) from None
+    element = builder.opened[0].children[0]
+    if element.tag != root:
+        hint = "an XMLBIF file (.xml) holds <BIF>, and a GeNIe file (.xdsl) holds <smile>"
+        raise FileError(f"expected <{root}>, but found <{element.tag}>", hint, element.span)
+    return element
