@@ -25,7 +25,7 @@ def _excerpt(span: Span, screen: Screen) -> Iterator[str]:
     line, start = span.source.line(span.line), span.column - 1
     end = start + span.end - span.start
     gutter = f"  {span.line} | "
-    room = max((screen.width or WIDTH) - len(gutter) - 7, 20)
+    room = max((screen.width or WIDTH) - len(gutter) - 12, 20)
     first = max(0, min(start - room // 3, len(line) - room))
     last = first + room
     pieces = line[first:start], line[start : min(end, last)], line[end:last]

@@ -4,7 +4,7 @@ import html
 import math
 import os
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from pathlib import Path
 
@@ -13,11 +13,13 @@ from bnlang.model.pictures import Picture
 from bnlang.render import palette
 from bnlang.render.cards import Card, cards, leftover_evidence
 from bnlang.render.characters import visible
+from bnlang.render.layout import depths_of
 
 FORMATS = ("svg", "png", "pdf", "dot")
 BAR = 70  # points in a full bar
 CAREFUL = 150  # variables and edges up to which the layout takes its time
 LARGEST = 4000  # variables and edges that Graphviz lays out; Ctrl-C cannot stop it
+LONGEST = 20_000  # layers that all the edges together may span
 PIXELS = 8000  # along the longer side of a PNG
 DPI = 144
 
@@ -49,11 +51,7 @@ def draw(picture: Picture, format: str) -> bytes:
     source = dot(picture, quick=size > CAREFUL)
     if format == "dot":
         return source.encode()
-    if size > LARGEST:
-        raise LimitError(
-            f"this network has {size:,} variables and edges; a picture may have {LARGEST:,}",
-            'draw "net.dot" writes a graph of any size, for a viewer of large graphs',
-        )
+    _refuse_endless(picture.network.parents, size)
     try:
         import pygraphviz
     except ImportError:
@@ -64,6 +62,20 @@ def draw(picture: Picture, format: str) -> bytes:
         graph.graph_attr.update(dpi=DPI, size=PIXELS / DPI)
     with _hushed():
         return bytes(graph.draw(format=format, prog="dot"))
+
+
+def _refuse_endless(parents: Mapping[str, Sequence[str]], size: int) -> None:
+    hint = 'draw "net.dot" writes a graph of any size, for a viewer of large graphs'
+    if size > LARGEST:
+        raise LimitError(
+            f"this network has {size:,} variables and edges; a picture may have {LARGEST:,}", hint
+        )
+    depths = depths_of(parents)
+    length = sum(depths[child] - depths[parent] for child in parents for parent in parents[child])
+    if length > LONGEST:
+        raise LimitError(
+            f"these edges span {length:,} layers in all; those of a picture may span {LONGEST:,}", hint
+        )
 
 
 @contextmanager

@@ -33,9 +33,7 @@ def _commands(signs: str, names: str, form: str) -> dict[str, str]:
 _MATHS = r"$\%s$"
 _SIGNS = {
     **_commands("#$%&_{}", "# $ % & _ { }", "\\%s"),
-    **_commands(
-        "[]*,!?", "[ ] * , ! ?", "{%s}"
-    ),  # after \\ these would be its options; the rest make ligatures
+    **_commands("[*", "[ *", "{%s}"),  # at the start of a row they would be options of the row above
     **_commands(
         "\\^~<>|\"'`",
         "backslash asciicircum asciitilde less greater bar quotedbl quotesingle asciigrave",
@@ -104,7 +102,7 @@ def _character(sign: str) -> str:
 
 def _escape(text: str) -> str:
     signs = unicodedata.normalize("NFC", shorten(visible(text), LONGEST))
-    return "".join(map(_character, signs)).replace("--", "-{}-{}").replace("{,} ", ", ")
+    return "".join(map(_character, signs)).replace("--", "-{}-{}").replace(",,", ",{},{}")
 
 
 def _prose(text: str) -> str:
@@ -146,7 +144,7 @@ def _table(columns: list[Column], widths: list[int]) -> Iterator[str]:
     )
     yield rf"\begin{{longtable}}{{{''.join(kinds)}}}"
     columns = [column.changed(_escape) for column in columns]
-    yield rf"\toprule {titles(columns, ' & ')} \\ \midrule \endhead"
+    yield rf"\toprule\relax {titles(columns, ' & ')} \\ \midrule \endhead"
     for rows in joined(columns, " & "):
         yield " \\\\\n".join(rows) + r" \\"
     yield r"\bottomrule \end{longtable}"

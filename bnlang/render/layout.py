@@ -44,18 +44,18 @@ def arrange(parents: Mapping[str, Sequence[str]], widths: Mapping[str, int], roo
     return layers
 
 
-def _depths(parents: Mapping[str, Sequence[str]]) -> dict[str, int]:
+def depths_of(parents: Mapping[str, Sequence[str]]) -> dict[str, int]:
     """Each variable below its parents, and each root just above its highest child."""
     depths: dict[str, int] = {}
     for name in graph.topological(parents):
         depths[name] = 1 + max((depths[parent] for parent in parents[name]), default=-1)
-    for root in (name for name in parents if not parents[name]):
-        depths[root] = min((depths[child] for child in parents if root in parents[child]), default=1) - 1
+    for child in sorted(parents, key=depths.__getitem__, reverse=True):
+        depths.update((parent, depths[child] - 1) for parent in parents[child] if not parents[parent])
     return depths
 
 
 def _layers(parents: Mapping[str, Sequence[str]], widths: Mapping[str, int]) -> Layers:
-    depths = _depths(parents)
+    depths = depths_of(parents)
     layers: Layers = [[] for _ in range(max(depths.values()) + 1)]
     trails = {name: [Node(name, widths[name])] for name in parents}  # a box and its waypoints
     for name, (box,) in trails.items():

@@ -50,10 +50,10 @@ def _figure(comparison: Comparison) -> "Figure":
         estimates.axhline(exact, color="black", linestyle="--", linewidth=1, label=f"exact: {figure(exact)}")
         errors = _panel(page.add_subplot(1, panels, 2), "distance from the exact value")
         gaps = [(samples, np.abs(values - exact)) for samples, values, _, _ in curves.values()]
-        for samples, gap in gaps:
-            errors.plot(samples, gap, marker=".")
         if any((gap > 0).any() for _, gap in gaps):
             errors.set_yscale("log", nonpositive="mask")
+        for samples, gap in gaps:
+            errors.plot(samples, gap, marker=".")
     page.legend(loc="outside lower center", ncols=3 * panels, frameon=False)
     return page
 

@@ -56,7 +56,7 @@ def _wires(upper: list[Node], lower: list[Node]) -> list[Wire]:
     for node in lower:
         for source in node.above:
             stem = wires[source].stem
-            inside = range(node.left - 1, node.left + 2) if node.name is None else _top_edge(node)
+            inside = range(max(node.left - 1, 0), node.left + 2) if node.name is None else _top_edge(node)
             free = [x for x in inside if x == stem or x not in taken]
             if not free:
                 raise Crowded
