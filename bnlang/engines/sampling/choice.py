@@ -47,11 +47,12 @@ class _Guide(NamedTuple):
 class Chooser:
     """Draws from the rows of a table of floats or fractions, whose last axis holds the states.
 
-    Rows need not sum to 1. A state of weight 0 is never chosen, unless its whole row is 0.
+    Rows need not sum to 1. A state of weight 0 is never chosen, unless its whole row is 0. A table
+    that is not `reused` gets no guide.
     """
 
-    def __init__(self, table: NDArray[Any]) -> None:
-        self.size = table.shape[-1]
+    def __init__(self, table: NDArray[Any], reused: bool = True) -> None:
+        self.size, self.reused = table.shape[-1], reused
         sums = np.cumsum(table.reshape(-1, self.size).T, axis=0)
         self.totals = sums[-1]
         self.ends = np.divide(sums, np.where(self.totals > 0, self.totals, 1), order="C")  # [state, row]
@@ -70,7 +71,7 @@ class Chooser:
     def draw(self, random: np.random.Generator, rows: Codes, seen: list[Any] | None = None) -> Codes:
         """A state for each of `rows`. The random numbers are appended to `seen`, if it is given."""
         count = len(rows)
-        if count < GUIDED or (guide := self._guide) is None:
+        if count < GUIDED or not self.reused or (guide := self._guide) is None:
             uniforms = random.random(count)
             if seen is not None:
                 seen.append(uniforms)

@@ -1,0 +1,169 @@
+"""A query as cells that draws fall into, and the way back from those cells to a result."""
+
+import math
+from collections.abc import Iterator
+from decimal import Decimal
+from itertools import accumulate
+from typing import NamedTuple
+
+import numpy as np
+
+from bnlang.diagnostics import LimitError
+from bnlang.engines.rewrite import HELPER, HOLDS, Problem, rewrite
+from bnlang.engines.sampling.choice import Codes
+from bnlang.engines.sampling.interval import Z
+from bnlang.model import numbers
+from bnlang.model.formula import Formula, Op, conjunction
+from bnlang.model.network import Network
+from bnlang.model.query import Query
+from bnlang.model.results import Distribution, Marginals, Number, Run
+from bnlang.model.tables import Floats
+from bnlang.model.variable import Variable, configurations, row_label
+
+Answer = Number | Distribution | Marginals
+
+MOST_ROWS = 2**20
+_TINY = -600  # logarithms below this need an exponent of their own
+
+
+class Table(NamedTuple):
+    """The cells from `start` on, one for each joint state. Each run of `width` cells sums to 1."""
+
+    names: tuple[str, ...]
+    sizes: tuple[int, ...]
+    start: int
+    width: int
+
+    @property
+    def cells(self) -> slice:
+        return slice(self.start, self.start + math.prod(self.sizes))
+
+
+class Estimate(NamedTuple):
+    """The logarithms of each cell's probability and of the ends of its interval."""
+
+    value: Floats
+    low: Floats
+    high: Floats
+
+    @property
+    def half_width(self) -> float:
+        """The widest, among the cells that have a value."""
+        return float(np.max(np.exp(self.high) - np.exp(self.low), where=self.value < np.inf, initial=0)) / 2
+
+
+class Layout(NamedTuple):
+    """One joint table, or for P(*) a table for each variable that is not observed."""
+
+    tables: tuple[Table, ...]
+
+    @property
+    def size(self) -> int:
+        return int(self.tables[-1].cells.stop) if self.tables else 0
+
+    def distributions(self) -> Iterator[Codes]:
+        """Matrices of cells, in which each row is one distribution."""
+        starts: dict[int, list[int]] = {}
+        for table in self.tables:
+            starts.setdefault(table.width, []).extend(range(table.start, table.cells.stop, table.width))
+        return (np.add.outer(firsts, np.arange(width)) for width, firsts in starts.items())
+
+
+class Question:
+    def __init__(
+        self, network: Network, query: Query, *, prune: bool = True, as_written: bool = False
+    ) -> None:
+        self.network, self.query = network, query
+        self.variables = (*query.conditions, *query.targets)
+        if (rows := configurations(self.variables)) > MOST_ROWS:
+            message = f"this table has {numbers.show(rows)} rows; a sampler fills at most {MOST_ROWS:,}"
+            raise LimitError(message, "ask about fewer variables at once, or write out samples: sample N")
+        self.has_event = not query.every and bool(query.events or not query.targets)
+        asked: list[Variable | Formula] = [*self.variables, *[conjunction(query.events)] * self.has_event]
+        self.problem = rewrite(
+            network, asked, query.evidence, prune=prune and not query.every, as_written=as_written
+        )
+        self.layout = self._layout(self.problem)
+
+    def _layout(self, problem: Problem) -> Layout:
+        if not self.query.every:
+            sizes = tuple(problem.nodes[name].size for name in problem.targets)
+            return Layout((Table(problem.targets, sizes, 0, math.prod(sizes[len(self.query.conditions) :])),))
+        free = [v for v in self.network.variables.values() if v.name not in problem.observed]
+        starts = accumulate((variable.size for variable in free), initial=0)
+        return Layout(
+            tuple(Table((v.name,), (v.size,), s, v.size) for v, s in zip(free, starts, strict=False))
+        )
+
+    @property
+    def shown(self) -> slice:
+        """The cells of the joint table in which the query's events hold."""
+        return slice(HOLDS, None, 2) if self.has_event else slice(None)
+
+    def label(self, cell: int) -> str:
+        """`Rain=true`."""
+        if self.query.every:
+            table = next(table for table in self.layout.tables if cell < table.cells.stop)
+            return self.network[table.names[0]].label(cell - table.start)
+        row, fails = divmod(cell, 2) if self.has_event else (cell, 0)
+        event = conjunction(self.query.events)
+        events = [Op("not", (event,)) if fails else event] * self.has_event
+        return ", ".join(filter(None, [row_label(self.variables, row), *map(str, events)]))
+
+    def result(self, estimate: Estimate, engine: str | None, run: Run) -> Answer:
+        logs = np.array(estimate)[:, self.shown]
+        if self.query.every:
+            return Marginals(dict(self._posteriors(logs, engine, run)), self.query, engine or "", run)
+        if not self.variables:
+            return number(logs[:, 0], self.query, engine, run)
+        return _distribution(self.variables, logs, self.query, engine, run)
+
+    def _posteriors(self, logs: Floats, engine: str | None, run: Run) -> Iterator[tuple[str, Distribution]]:
+        tables = {table.names[0]: table for table in self.layout.tables}
+        for name, variable in self.network.variables.items():
+            if name in tables:
+                part = logs[:, tables[name].cells]
+            else:
+                part = np.full((3, variable.size), -np.inf if run.kept else np.nan)
+                part[:, self.problem.observed[name]] = 0 if run.kept else np.nan
+            yield (
+                name,
+                _distribution(
+                    (variable,), part, Query((variable,), evidence=self.query.evidence), engine, run
+                ),
+            )
+
+
+def is_helper(name: str) -> bool:
+    return name.startswith(HELPER)
+
+
+def number(logs: Floats, query: Query, engine: str | None, run: Run) -> Number:
+    """A number from the logarithms of its value and of the ends of its interval."""
+    value, low, high = (_exp(float(x)) for x in logs)
+    if value is None or low is None or high is None:
+        return Number(value, query, engine, run)
+    error = numbers.CONTEXT.divide(numbers.CONTEXT.subtract(high, low), Decimal(2 * Z))
+    return Number(value, query, engine, run, (error, low, high))
+
+
+def _exp(log: float) -> Decimal | None:
+    if math.isnan(log):
+        return None
+    exponent = int(log / math.log(2)) if -math.inf < log < _TINY else 0
+    return numbers.scaled(float(f"{math.exp(log - exponent * math.log(2)):.14e}"), exponent)
+
+
+def _distribution(
+    variables: tuple[Variable, ...], logs: Floats, query: Query, engine: str | None, run: Run
+) -> Distribution:
+    values, low, high = np.exp(logs)
+    exponents = None
+    if (tiny := (logs[0] < _TINY) & np.isfinite(logs[0])).any():
+        exponents = np.where(tiny, logs[0] / math.log(2), 0).astype(np.int64)
+        values = np.exp(logs[0] - exponents * math.log(2))
+    bounds = None if np.isnan(low).all() else np.array([(high - low) / (2 * Z), low, high])
+    conditions = len(query.conditions)
+    return Distribution(
+        variables, values, query, engine, conditions=conditions, exponents=exponents, run=run, bounds=bounds
+    )

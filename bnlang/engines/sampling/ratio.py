@@ -1,0 +1,141 @@
+"""The textbook ratio, exact, for replays and for samples that the user gives."""
+
+import math
+from collections.abc import Iterable, Mapping
+from fractions import Fraction
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from bnlang.diagnostics import QueryError, listing
+from bnlang.engines.rewrite import Problem
+from bnlang.engines.sampling.choice import Codes
+from bnlang.engines.sampling.question import Answer, Estimate, Question, is_helper
+from bnlang.engines.sampling.replay import Replay, replay
+from bnlang.engines.sampling.steps import Batch, Stream, generator
+from bnlang.engines.sampling.tally import tally
+from bnlang.model.formula import Is, mentioned
+from bnlang.model.network import Network
+from bnlang.model.query import Do, Engine, Query, involved
+from bnlang.model.results import Number, Run
+from bnlang.model.tables import Table
+
+
+def answer(network: Network, query: Query, engine: Engine) -> Answer:
+    if engine.columns is not None:
+        return _of_columns(network, query, engine, engine.columns)
+    question = Question(network, query, prune=False, as_written=True)
+    return of_replay(
+        question, engine, replay(network, question.problem, query.evidence, engine, engine.samples)
+    )
+
+
+def exact_logs(weights: Iterable[Any]) -> NDArray[np.float64]:
+    """Logarithms of fractions, however small."""
+    return np.array([math.log(w.numerator) - math.log(w.denominator) if w else -math.inf for w in weights])
+
+
+def _batch(columns: Mapping[str, Codes], count: int) -> Batch:
+    batch = Batch(count, generator(0, Stream.DRAWS))  # never used: the draws are made
+    batch.states = dict(columns)
+    return batch
+
+
+def of_replay(question: Question, engine: Engine, replayed: Replay) -> Answer:
+    walks, note, ceiling = replayed
+    names = [name for table in question.layout.tables for name in table.names]
+    batch = _batch(
+        {name: np.array([walk.states.get(name, 0) for walk in walks]) for name in names}, len(walks)
+    )
+    weights = np.array([walk.weight for walk in walks], object)
+    return _ratio(question, engine, batch, weights, ceiling, note)
+
+
+def _ratio(
+    question: Question,
+    engine: Engine,
+    batch: Batch,
+    weights: NDArray[Any],
+    ceiling: float | None,
+    note: str | None,
+) -> Answer:
+    batch.log_weights = exact_logs(weights)
+    total = tally(batch, question.layout)
+    estimate = total.shares(question.layout, ceiling or 0.0)
+    if ceiling is None or not total.kept:
+        estimate = Estimate(estimate.value, *np.full((2, question.layout.size), np.nan))
+    result = question.result(estimate, engine.name, Run(total.draws, total.kept, total.ess, None, note))
+    if isinstance(result, Number) and total.kept:
+        holds = batch.states[question.problem.targets[0]] == question.shown.start
+        result.value = Fraction(weights[holds].sum()) / weights.sum()
+    return result
+
+
+def _of_columns(network: Network, query: Query, engine: Engine, columns: Mapping[str, Codes]) -> Answer:
+    count = len(next(iter(columns.values()), ()))
+    fixed = _fixed(query, engine, columns)
+    columns = {**{name: np.full(count, state) for name, state in fixed.items()}, **columns}
+    model = _observed_model(network, query, engine, set(fixed))
+    if missing := [variable for name, variable in model.variables.items() if name not in columns]:
+        raise QueryError(
+            f"the given samples lack {listing(missing)}", "give a state for each in every sample"
+        )
+    question = Question(model, query, as_written=True)
+    batch = _batch(columns, count)
+    weights, ceiling = _weights(question.problem, engine, batch)
+    return _ratio(question, engine, batch, weights, ceiling, None)
+
+
+def _fixed(query: Query, engine: Engine, columns: Mapping[str, Codes]) -> dict[str, int]:
+    """The states that the sampler sets, and that all its samples must therefore have."""
+    fixed: dict[str, int] = {}
+    for finding in query.evidence:
+        sets = isinstance(finding, Do) or (isinstance(finding, Is) and engine.name == "likelihood")
+        if sets and isinstance(finding, Do | Is) and finding.state is not None:
+            name = finding.variable.name
+            fixed.setdefault(name, finding.state)
+            if name in columns and len(wrong := np.flatnonzero(columns[name] != finding.state)):
+                has = finding.variable.label(int(columns[name][wrong[0]]))
+                raise QueryError(
+                    f"sample {wrong[0] + 1:,} has {has}, but {engine.name} fixes {finding} in every sample",
+                    "give samples drawn under that intervention"
+                    if isinstance(finding, Do)
+                    else "for samples drawn without the evidence, use rejection(from: ...)",
+                )
+    return fixed
+
+
+def _observed_model(network: Network, query: Query, engine: Engine, fixed: set[str]) -> Network:
+    """The variables that the ratio reads. Only those that weigh keep their tables; the rest need none."""
+    forced = {finding.variable.name for finding in query.evidence if isinstance(finding, Do)}
+    tables = [network.table(name) for name in fixed - forced]
+    needed = {*query.targets, *query.conditions, *mentioned(*query.events), *involved(query.evidence)}
+    needed.update(parent for table in tables for parent in table.parents)
+    model = Network()
+    for variable in network.variables.values():
+        if query.every or variable in needed:
+            model.declare(variable)
+            model.set_table(Table(variable, (), np.ones(variable.size)))
+    for table in tables:
+        model.set_table(table)
+    return model
+
+
+def _weights(problem: Problem, engine: Engine, batch: Batch) -> tuple[NDArray[Any], float]:
+    """Each sample's weight in whole units, and the logarithm of the greatest possible."""
+    weights, ceiling = np.ones(batch.count, object), 1
+    for name, node in problem.nodes.items():
+        parents, table = node.parents, node.table
+        rows, state = batch.rows(parents, table.shape[:-1]), problem.observed.get(name)
+        if state is None:
+            if is_helper(name):
+                batch.states[name] = table.argmax(axis=-1).ravel()[rows]
+        elif is_helper(name) or engine.name == "likelihood":
+            entries = table[..., state].ravel()
+            unit = math.lcm(*(entry.denominator for entry in entries))
+            whole = np.array([int(entry * unit) for entry in entries], object)
+            weights, ceiling = weights * whole[rows], ceiling * max(1, whole.max())
+        else:
+            weights[batch.states[name] != state] = 0
+    return weights, math.log(ceiling)

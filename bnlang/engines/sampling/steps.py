@@ -1,0 +1,210 @@
+"""The steps that samplers are made of. Each acts on a whole batch of draws at once."""
+
+import math
+from collections.abc import Iterable, Mapping, Sequence
+from copy import deepcopy
+from enum import IntEnum
+from functools import cached_property
+from typing import Any, NamedTuple, TypeAlias
+
+import numpy as np
+from numpy.typing import NDArray
+
+from bnlang.engines.runtime import Runtime, cores
+from bnlang.engines.sampling.choice import Chooser, Codes, code_type, row_index
+from bnlang.engines.sampling.factors import Factor, logarithm, shifted
+from bnlang.model.tables import Floats
+
+BATCH_DRAWS = 2**17
+BATCH_BYTES = 2**27
+
+
+class Stream(IntEnum):
+    """What random numbers are for."""
+
+    DRAWS, TRIAL, SCOUTS, STARTS, CHAINS, EXPLAINING = range(6)
+
+
+def generator(seed: int, stream: Stream, job: int = 0) -> np.random.Generator:
+    """One of a seed's independent streams. Each job has its own, wherever it runs."""
+    key = (int(seed < 0), int(stream), job)
+    return np.random.Generator(np.random.SFC64(np.random.SeedSequence(abs(seed), spawn_key=key)))
+
+
+class Batch:
+    """Draws in the making: a column of states for each variable so far, and weights once there are any.
+
+    With `traced`, `numbers` keeps the random numbers that each variable was drawn by.
+    """
+
+    def __init__(self, count: int, random: np.random.Generator, traced: bool = False) -> None:
+        self.count, self.random, self.traced = count, random, traced
+        self.states: dict[str, Codes] = {}
+        self.log_weights: Floats | None = None
+        self.numbers: dict[str, list[Floats]] = {}
+
+    def copy(self) -> "Batch":
+        """Its draws go on as this one's would, so a job that is run twice gives the same result."""
+        twin = Batch(self.count, deepcopy(self.random), self.traced)
+        twin.states = dict(self.states)
+        return twin
+
+    def first(self, count: int) -> "Batch":
+        """The states of the first few draws."""
+        if count >= self.count:
+            return self
+        part = Batch(max(count, 0), self.random)
+        part.states = {name: column[: part.count] for name, column in self.states.items()}
+        return part
+
+    def rows(self, names: Sequence[str], sizes: Sequence[int]) -> Codes:
+        return row_index([self.states[name] for name in names], sizes, self.count)
+
+    def choose(self, name: str, chooser: Chooser, rows: Codes) -> Codes:
+        return chooser.draw(self.random, rows, self.numbers.setdefault(name, []) if self.traced else None)
+
+    def weigh(self, logs: Floats) -> None:
+        if self.log_weights is None:
+            self.log_weights = logs
+        else:
+            self.log_weights += logs
+
+    def after(self, steps: Iterable["Step"]) -> "Batch":
+        for step in steps:
+            step.apply(self)
+        return self
+
+    @property
+    def logs(self) -> Floats:
+        return np.zeros(self.count) if self.log_weights is None else self.log_weights
+
+
+class Fix(NamedTuple):
+    """Gives every draw the same state."""
+
+    name: str
+    state: int
+    size: int
+
+    def apply(self, batch: Batch) -> None:
+        batch.states[self.name] = np.full(batch.count, self.state, code_type(self.size))
+
+
+class Draw:
+    """Draws a variable from a table with an axis for each of `given`, and a last for itself."""
+
+    def __init__(self, name: str, given: tuple[str, ...], table: NDArray[Any]) -> None:
+        self.name, self.given, self.table = name, given, table
+
+    @cached_property
+    def chooser(self) -> Chooser:
+        return Chooser(self.table)
+
+    def apply(self, batch: Batch) -> None:
+        rows = batch.rows(self.given, self.table.shape[:-1])
+        batch.states[self.name] = batch.choose(self.name, self.chooser, rows)
+
+
+class Weigh:
+    """Multiplies the weights by a table over `given`, on account of the variable `name`.
+
+    `logs` is given where the entries may be too small for floats.
+    """
+
+    def __init__(
+        self, name: str, given: tuple[str, ...], table: NDArray[Any], logs: Floats | None = None
+    ) -> None:
+        self.name, self.given, self.table = name, given, table
+        self.logs = (logarithm(table) if logs is None else logs).ravel()
+
+    def apply(self, batch: Batch) -> None:
+        batch.weigh(self.logs.take(batch.rows(self.given, self.table.shape), mode="wrap"))
+
+
+class Combine:
+    """Draws variables together from a product of factors, given the other variables of those factors."""
+
+    def __init__(self, sizes: Mapping[str, int], factors: Sequence[Factor]) -> None:
+        self.names, self.shape, self.size = tuple(sizes), tuple(sizes.values()), math.prod(sizes.values())
+        self.name = self.names[0]
+        self.parts = []
+        for factor in factors:
+            given = tuple(name for name in factor.scope if name not in sizes)
+            logs = factor.along((*sizes, *given))
+            own, others = logs.shape[: len(sizes)], logs.shape[len(sizes) :]
+            self.parts.append((given, others, np.ascontiguousarray(logs).reshape(*own, -1)))
+        self.members = np.indices(self.shape, code_type(max(self.shape))).reshape(len(sizes), -1)
+
+    @cached_property
+    def chooser(self) -> Chooser:
+        """For a lone factor, whose rows can be prepared once."""
+        return Chooser(shifted(self.parts[0][2].reshape(self.size, -1))[0].T)
+
+    def logs(self, batch: Batch) -> Floats:
+        """The product, with a row for each joint state and a column for each draw."""
+        total = np.zeros((*self.shape, batch.count))
+        for given, sizes, logs in self.parts:
+            total += logs.take(batch.rows(given, sizes), -1, mode="wrap")
+        return total.reshape(self.size, -1)
+
+    def apply(self, batch: Batch) -> None:
+        if len(self.parts) == 1:
+            self.assign(batch, batch.choose(self.name, self.chooser, batch.rows(*self.parts[0][:2])))
+        else:
+            self.draw_from(batch, self.logs(batch))
+
+    def draw_from(self, batch: Batch, logs: Floats) -> Floats:
+        """Returns the logarithm of each column's sum."""
+        weights, top = shifted(logs)
+        chooser = Chooser(weights.T, reused=False)
+        self.assign(batch, batch.choose(self.name, chooser, np.arange(batch.count)))
+        return logarithm(chooser.totals) + top
+
+    def assign(self, batch: Batch, joint: Codes) -> None:
+        columns = self.members.take(joint, axis=1) if len(self.names) > 1 else [joint]
+        batch.states.update(zip(self.names, columns, strict=True))
+
+
+class Reconcile(Combine):
+    """Draws from a product, and weighs by its sum."""
+
+    def apply(self, batch: Batch) -> None:
+        batch.weigh(self.draw_from(batch, self.logs(batch)))
+
+
+Step: TypeAlias = Fix | Draw | Weigh | Combine
+
+
+class Simulation(NamedTuple):
+    """Steps that make independent draws. Every weight is also multiplied by exp(`log_scale`).
+
+    It is `approximate` when a proposal had to be cut down to its budget.
+    """
+
+    steps: Sequence[Step]
+    log_scale: float = 0.0
+    approximate: bool = False
+
+    def run(self, count: int, random: np.random.Generator, traced: bool = False) -> Batch:
+        return Batch(count, random, traced).after(self.steps)
+
+    @property
+    def batch_size(self) -> int:
+        """The draws made at once. It depends on the model alone, so that a seed fixes the result."""
+        widest = max((step.size for step in self.steps if isinstance(step, Combine)), default=0)
+        return max(64, min(BATCH_DRAWS, BATCH_BYTES // (1 + len(self.steps) + 256 * widest)))
+
+    def at_once(self, runtime: Runtime) -> int | None:
+        """How many batches the memory limit has room for."""
+        size = 2 * self.batch_size * (len(self.steps) + 64)
+        return None if runtime.fits(size * cores()) else max(1, runtime.memory_limit() // size)
+
+    @property
+    def cost(self) -> int:
+        """About how many table look-ups one draw takes."""
+        return 4 + sum(s.size * (len(s.parts) + 4) if isinstance(s, Combine) else 1 for s in self.steps)
+
+    @property
+    def log_ceiling(self) -> float:
+        """No draw's weight is above this, `log_scale` aside."""
+        return math.fsum(step.logs.max() for step in self.steps if isinstance(step, Weigh))

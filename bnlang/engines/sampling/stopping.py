@@ -1,0 +1,80 @@
+"""When a run ends: after `samples` draws, at the precision `error`, or after `seconds`."""
+
+import time
+from collections.abc import Callable, Iterator
+
+from bnlang.diagnostics import LimitError, SamplingError
+from bnlang.engines.runtime import Runtime
+from bnlang.model import numbers
+from bnlang.model.query import Engine
+
+DEFAULT_SAMPLES = 10_000
+# Work is counted in table look-ups, which take a few nanoseconds each.
+MOST_WORK = 10**13  # in any run
+PRECISION_WORK = 10**11  # in a run that only `error` ends
+HOPELESS_WORK = 10**9  # in such a run, while its draws support no estimate
+
+
+def check_work(samples: int, cost: int) -> None:
+    if samples * cost > MOST_WORK:
+        message = f"{numbers.show(samples)} samples of this network would take many hours"
+        raise LimitError(message, f"ask for at most {MOST_WORK // cost:,}, or give a time with seconds:")
+
+
+class Stopping:
+    """The first of the given limits ends the run. Its clock starts when it is made."""
+
+    def __init__(self, engine: Engine, runtime: Runtime) -> None:
+        self.engine, self.runtime, self.started = engine, runtime, time.monotonic()
+        open_ended = engine.error is not None or engine.seconds is not None
+        self.samples = DEFAULT_SAMPLES if engine.samples is None and not open_ended else engine.samples
+        self.note: str | None = None
+
+    def check(self, cost: int) -> None:
+        if self.samples is not None and self.engine.seconds is None and self.engine.error is None:
+            check_work(self.samples, cost)
+
+    def counts(self, most: int, first: int) -> Iterator[int]:
+        """The draws in each job. Jobs start small where precision may end the run soon."""
+        done = 0
+        while self.samples is None or done < self.samples:
+            count = most if self.engine.error is None else min(most, max(first, done // 2))
+            count = count if self.samples is None else min(count, self.samples - done)
+            yield count
+            done += count
+
+    @property
+    def time_used(self) -> float:
+        seconds = self.engine.seconds
+        return 0.0 if seconds is None else (time.monotonic() - self.started) / seconds
+
+    def reached(self, draws: int, cost: int, half_width: Callable[[], float]) -> bool:
+        """`half_width` raises SamplingError while the draws support no estimate."""
+        done = max(draws / self.samples if self.samples else 0, self.time_used)
+        if (error := self.engine.error) is not None:
+            unlimited = self.samples is None and self.engine.seconds is None
+            try:
+                width = half_width()
+            except SamplingError:
+                if unlimited and draws * cost > HOPELESS_WORK:
+                    raise
+            else:
+                if width < error:
+                    return True
+                # A width falls as 1/draws at the very best, and as its square root in the end.
+                needed = draws * (width / error) ** (2 if draws * cost > HOPELESS_WORK else 1)
+                if unlimited and needed * cost > PRECISION_WORK:
+                    raise self._out_of_reach(error, width, draws)
+                if done >= 1:
+                    self.note = f"stopped before the half-width fell to {numbers.show(error)}"
+                done = max(done, (error / width) ** 2)
+        self.runtime.report("sampling", min(done, 1))
+        return done >= 1
+
+    def _out_of_reach(self, error: float, width: float, draws: int) -> SamplingError:
+        other = "an exact engine" if self.engine.name == "importance" else "importance or an exact engine"
+        return SamplingError(
+            f"a half-width of {numbers.show(error)} is out of reach: "
+            f"it is still {numbers.show(width, 2)} after {draws:,} samples",
+            f"allow a larger error, add seconds: to say how long to try, or use {other}",
+        )

@@ -1,0 +1,137 @@
+"""What one sweep of Gibbs sampling does (Geman and Geman, 1984).
+
+Changing one variable at a time cannot cross a zero, and hardly a near-zero. So variables that such a
+table ties are drawn together, in overlapping blocks (Jensen, Kjærulff and Kong, 1995), and each sweep
+begins with a jump of the whole state, proposed by the importance sampler and accepted by the
+Metropolis-Hastings rule (Tierney, 1994). Variables with no evidence below them follow from their parents.
+"""
+
+import math
+from collections import deque
+from collections.abc import Iterator, Mapping, Sequence
+from itertools import islice
+from typing import NamedTuple
+
+import numpy as np
+
+from bnlang.diagnostics import QueryError
+from bnlang.engines.rewrite import Problem
+from bnlang.engines.sampling.factors import Factor, entries, known_states, product, restricted, summed
+from bnlang.engines.sampling.forward import unbiased
+from bnlang.engines.sampling.minibuckets import first_fit
+from bnlang.engines.sampling.proposal import ancestors, propose
+from bnlang.engines.sampling.question import is_helper
+from bnlang.engines.sampling.steps import Batch, Combine, Draw, Reconcile, Simulation
+from bnlang.model.network import Network
+from bnlang.model.query import Engine
+
+TIGHT = math.log(100)  # a table ties its variables when its entries differ by this factor
+BLOCK_STATES = 32  # blocks grow to this many joint states
+FAMILY_STATES = 256  # the variables of one table are kept together up to this many
+MERGED_ENTRIES = 2**13  # a block's factors are multiplied beforehand into tables of this size
+
+
+class Sweep(NamedTuple):
+    jump: Simulation | None
+    updates: Sequence[Combine]
+    followers: Sequence[Draw]
+
+    @property
+    def forgets(self) -> bool:
+        """Whether each sweep is independent of the last, as when the jump is drawn from the posterior."""
+        return self.jump is not None and not self.jump.approximate
+
+    @property
+    def cost(self) -> int:
+        return Simulation([*self.updates, *self.followers]).cost + (self.jump.cost if self.jump else 0)
+
+    def leap(self, chains: Batch) -> None:
+        if self.jump is None:
+            return
+        proposed = self.jump.run(chains.count, chains.random)
+        if self.forgets:
+            chains.states.update(proposed.states)
+            return
+        current = sum(summed(step.logs(chains)) for step in self.jump.steps if isinstance(step, Reconcile))
+        accepted = current - chains.random.standard_exponential(chains.count) < proposed.logs
+        for name, states in proposed.states.items():
+            chains.states[name] = np.where(accepted, states, chains.states[name])
+
+    def apply(self, chains: Batch) -> None:
+        self.leap(chains)
+        chains.after([*self.updates, *self.followers])
+
+
+def check_chain_options(network: Network, problem: Problem, engine: Engine) -> None:
+    for name, state in (engine.start or {}).items():
+        if problem.observed.get(name, state) != state:
+            message = f"start: has {network[name].label(state)}, which contradicts the evidence"
+            raise QueryError(message, "leave observed variables out of start:")
+    for name in engine.order or ():
+        if name in problem.observed:
+            message = f"{network[name]} is fixed by the evidence, so it is never drawn"
+            raise QueryError(message, "leave it out of order:")
+
+
+def sweep_of(network: Network, problem: Problem, engine: Engine) -> tuple[Sweep, Problem]:
+    """The sweep, and the part of the problem that its chains carry from one sweep to the next."""
+    check_chain_options(network, problem, engine)
+    written = [] if engine.blocks else [name for name in problem.nodes if not is_helper(name)]
+    core = problem._replace(
+        nodes={n: problem.nodes[n] for n in ancestors(problem, [*problem.observed, *written])}
+    )
+    known = known_states(core)
+    sizes = {name: node.size for name, node in core.nodes.items() if name not in known}
+    factors = restricted(core, core.nodes, known)
+    mentions: dict[str, list[int]] = {name: [] for name in sizes}
+    for index, factor in enumerate(factors):
+        for name in factor.scope:
+            mentions[name].append(index)
+    blocks = list(_tied(factors, mentions, sizes)) if engine.blocks else []
+    covered = {name for block in blocks for name in block}
+    blocks += [(name,) for name in sizes if name not in covered]
+    rank = {name: i for i, name in enumerate(dict.fromkeys([*(engine.order or ()), *sizes]))}
+    blocks.sort(key=lambda block: min(map(rank.__getitem__, block)))
+    updates = [
+        _update(block, [factors[i] for i in sorted({i for n in block for i in mentions[n]})], sizes)
+        for block in blocks
+    ]
+    followers = [
+        unbiased(network, name, node) for name, node in problem.nodes.items() if name not in core.nodes
+    ]
+    return Sweep(propose(network, core) if engine.blocks else None, updates, followers), core
+
+
+def _tied(
+    factors: Sequence[Factor], mentions: Mapping[str, list[int]], sizes: Mapping[str, int]
+) -> Iterator[tuple[str, ...]]:
+    """Blocks that hold the variables of every tight table, each grown through its tight neighbours."""
+    tight = {
+        i for i, (scope, logs) in enumerate(factors) if len(scope) > 1 and logs.min() + TIGHT <= logs.max()
+    }
+    waiting = set(tight)
+    for first in sorted(tight):
+        scope = factors[first].scope
+        if first not in waiting:
+            continue
+        if entries(scope, sizes) > FAMILY_STATES:
+            pairs = ((parent, scope[-1]) for parent in scope[:-1])
+            yield from (pair for pair in pairs if entries(pair, sizes) <= FAMILY_STATES)
+            continue
+        block, queue = dict.fromkeys(scope), deque(scope)
+        while queue:
+            for index in islice(mentions[queue.popleft()], 64):
+                new = [name for name in factors[index].scope if name not in block]
+                if index in tight and (not new or entries([*block, *new], sizes) <= BLOCK_STATES):
+                    block.update(dict.fromkeys(new))
+                    queue += new
+                    waiting.discard(index)
+        yield tuple(block)
+
+
+def _update(block: tuple[str, ...], factors: Sequence[Factor], sizes: Mapping[str, int]) -> Combine:
+    merged = []
+    for names, members in first_fit(list(enumerate(f.scope for f in factors)), sizes, MERGED_ENTRIES):
+        scope = tuple(sorted(names))
+        merged.append(Factor(scope, product([factors[i] for i in members], scope, sizes)))
+    return Combine({name: sizes[name] for name in block}, merged)
