@@ -68,7 +68,7 @@ def render(blocks: Iterable[Block]) -> Iterator[str]:
     for block in blocks:
         match block:
             case Heading(text):
-                yield rf"\subsection*{{{_prose(text)}}}"
+                yield rf"\subsection*{{{_escape(text)}}}"
             case Paragraph(text):
                 yield _prose(text)
             case Verbatim(lines):
@@ -77,11 +77,11 @@ def render(blocks: Iterable[Block]) -> Iterator[str]:
                 yield from (rf"\mbox{{}}{row}\par" for row in rows)
                 yield "}"
             case Answer(question, value):
-                yield _prose(question) + rf"\textbf{{{_prose(value)}}}" * bool(value)
+                yield _prose(question) + rf"\textbf{{{_escape(value)}}}" * bool(value)
             case Remark(text):
                 yield rf"\quad{{\small {_prose(text)}}}"
             case Failure(text):
-                yield rf"\textbf{{{_prose(text)}}}"
+                yield rf"\textbf{{{_escape(text)}}}"
             case Table():
                 for columns, widths in _pages(block.columns):
                     yield from _table(columns, widths)
