@@ -1,19 +1,20 @@
 """BIF, the Interchange Format for Bayesian Networks (Cozman, 1998)."""
 
 import re
-from typing import Any
+from functools import partial
 
-from lark import Tree
+from lark import Token
 
 from bnlang.diagnostics import FileError
 from bnlang.formats import export, runs
-from bnlang.formats.draft import Draft, not_chance, second_network, unsupported
+from bnlang.formats.draft import Draft, Family, not_chance, second_network, unsupported
 from bnlang.formats.parsing import parse, span_of
 from bnlang.formats.rows import Rows, names
 from bnlang.model.network import Network
+from bnlang.model.tables import Floats, Table
 
-_COMMENTS = re.compile(r'"[^"\n]*"|property[ \t][^;{}\n]*;|(?P<comment>//.*|/\*(?s:.*?)(?:\*/|\Z))')
-_TYPE = re.compile(r"type\s+(\w+)\W*([0-9]+)?")
+_COMMENTS = re.compile(r'"[^"\n]*"|property[ \t][^;{}\n]{0,500};|(?P<comment>//.*|/\*(?s:.*?)(?:\*/|\Z))')
+_TYPE = re.compile(r"type\s+(\w+)\s*(?:\[\s*([0-9]+)\s*\]\s*)?(?:\{(.*)\})?", re.DOTALL)
 _FUNCTION = re.compile(r"property\s+function[\s=]+(\w+)")
 
 # What bnlearn, pgmpy and aGrUM all read.
@@ -26,47 +27,61 @@ def read(draft: Draft) -> None:
         from bnlang.formats import xmlbif
 
         return xmlbif.read(draft)
-    blocks = parse("bif", draft.source, _COMMENTS)
-    for keyword, title, *_ in (block.children for block in blocks if block.data == "network"):
-        if draft.network.name:
-            raise second_network(span_of(draft.source, keyword))
-        draft.network.name = (title and title.strip().strip('"')) or None
-    draft.each((block for block in blocks if block.data == "variable"), _variable)
-    return draft.each((block for block in blocks if block.data == "probability"), _probability)
+    blocks: dict[str, list[list[Token]]] = {"network": [], "variable": [], "probability": []}
+    for tree in parse("bif", draft.source, _COMMENTS):
+        blocks[tree.data].append(tree.children)
+    for count, (heading, *_) in enumerate(blocks["network"]):
+        if count:
+            raise second_network(span_of(draft.source, heading))
+        draft.network.name = _name(heading, "network") or None
+    draft.each(blocks["variable"], _variable)
+    return draft.each(blocks["probability"], partial(_probability, {}))
 
 
-def _variable(draft: Draft, block: Tree[Any]) -> None:
-    name, header, states = (token for token in block.scan_values(bool) if token.type != "PROPERTY")
-    span = span_of(draft.source, name)
-    kind, digits = _TYPE.findall(header)[0]
+def _name(heading: str, keyword: str) -> str:
+    return heading[len(keyword) : heading.rindex("{")].strip().strip('"')
+
+
+def _variable(draft: Draft, tokens: list[Token]) -> None:
+    heading, declaration = (token for token in tokens if token.type != "PROPERTY")
+    name, span = _name(heading, "variable"), span_of(draft.source, heading)
+    kind, digits, states = _TYPE.findall(declaration)[0]
     if kind != "discrete":
-        raise not_chance(name.strip('"'), kind, span)
+        raise not_chance(name, kind, span)
     count = int(digits) if digits else None
-    draft.declare(name.strip('"'), names(states[1 : states.rindex("}")], count), span, count)
+    draft.declare(name, names(states, count), span, count)
 
 
-def _probability(draft: Draft, block: Tree[Any]) -> None:
-    header, *entries = block.scan_values(bool)
-    family = draft.family(names(header[1:-1]), span_of(draft.source, header))
+def _probability(seen: dict[object, Floats], draft: Draft, tokens: list[Token]) -> None:
+    """Large networks repeat their tables, so the entries of each text are `seen` once, and shared."""
+    heading, *body = tokens
+    family = draft.family(
+        names(heading[heading.index("(") + 1 : heading.rindex(")")]), span_of(draft.source, heading)
+    )
+    key = (family.child.size, *[parent.states for parent in family.parents], *[token.value for token in body])
+    if key in seen:
+        draft.table(family, seen[key])
+    else:
+        seen[key] = _table(draft, family, body).entries
+
+
+def _table(draft: Draft, family: Family, body: list[Token]) -> Table:
     rows = Rows(family, [parent.positions for parent in family.parents])
     tables = []
-    for entry in entries:
+    for entry in body:
         span = span_of(draft.source, entry)
         if entry.type == "ROWS":
             rows.add(entry, span.start)
         elif entry.type == "DEFAULT":
-            rows.set_default(entry[len("default") : -1], span)
+            rows.set_default(entry[len("default") : entry.rindex(";")], span)
         elif entry.type == "TABLE":
-            tables.append(runs.numbers(entry[len("table") : -1], span))
+            tables.append(runs.numbers(entry[len("table") : entry.rindex(";")], span))
         elif function := _FUNCTION.search(entry):
             what = f"the rows of {family.child} are parameters of the function {function[1]}"
             raise unsupported(what, span)
     if len(tables) + bool(rows.labels) > 1:
         raise FileError(f"{family} is given twice", "keep either one `table` or the rows", family.span)
-    if tables:
-        draft.transposed_table(family, tables[0])
-    else:
-        rows.finish(draft)
+    return draft.transposed_table(family, tables[0]) if tables else rows.finish(draft)
 
 
 def write(network: Network, notes: list[str]) -> str:

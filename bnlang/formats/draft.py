@@ -141,17 +141,19 @@ class Draft:
         entries: Floats,
         place: Callable[[int], Span] | None = None,
         weights: bool = False,
-    ) -> None:
+    ) -> Table:
         """Finish a table whose child changes fastest. `place` finds a row; `weights` allows any sum."""
         check_count(family, entries.size, family.entries, family.span)
         rows = entries.reshape(-1, family.child.size)
         self.check_rows(rows, family.row, place or (lambda row: family.span), weights)
-        self.add(Table(family.child, family.parents, rows), family.span)
+        table = Table(family.child, family.parents, rows)
+        self.add(table, family.span)
+        return table
 
-    def transposed_table(self, family: Family, entries: Floats) -> None:
+    def transposed_table(self, family: Family, entries: Floats) -> Table:
         """Finish a table whose child changes slowest."""
         check_count(family, entries.size, family.entries, family.span)
-        self.table(family, entries.reshape(family.child.size, -1).T.copy())
+        return self.table(family, entries.reshape(family.child.size, -1).T.copy())
 
     def function(self, family: Family, states: Sequence[int | None], words: Sequence[str]) -> None:
         """Finish a table that has one state a row; None where that row's word names no state."""

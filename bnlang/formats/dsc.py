@@ -7,13 +7,13 @@ from lark import Token, Tree
 
 from bnlang.diagnostics import FileError
 from bnlang.formats import export
-from bnlang.formats.blocks import Block, words
+from bnlang.formats.blocks import STRING, Block, words
 from bnlang.formats.draft import Draft, not_chance, unsupported
 from bnlang.formats.parsing import parse, span_of
 from bnlang.formats.rows import Rows, names
 from bnlang.model.network import Network
 
-_COMMENTS = re.compile(r'"(?:[^"\\\n]|\\.)*+"|(?P<comment>//.*|/\*(?s:.*?)(?:\*/|\Z))')
+_COMMENTS = re.compile(rf"{STRING}?|(?P<comment>//.*|/\*(?s:.*?)(?:\*/|\Z))")
 _TYPE = re.compile(r"\s*(\w*)\s*(?:\[\s*([0-9]{1,4})\s*\])?[\s=]*(.*)", re.DOTALL)
 
 _NAME = r"(?!(?:network|node|probability|properties|type|discrete|default)$)[A-Za-z_][A-Za-z0-9_]*"

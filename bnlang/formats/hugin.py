@@ -11,7 +11,7 @@ from bnlang.formats.draft import Draft, not_chance, second_network, unsupported
 from bnlang.formats.parsing import parse
 from bnlang.model.network import Network
 
-_COMMENTS = re.compile(rf"{STRING}|(?P<comment>%.*)")
+_COMMENTS = re.compile(rf"{STRING}?|(?P<comment>%.*)")
 _POTENTIAL = re.compile(r"potential\s*\(([^|]*)\|?(.*)\)", re.DOTALL)
 
 _KEYWORDS = "net|node|potential|class|instance|discrete|continuous|decision|utility|function|data|states"

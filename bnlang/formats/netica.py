@@ -14,7 +14,7 @@ from bnlang.formats.parsing import parse
 from bnlang.model.network import Network
 from bnlang.model.variable import Variable, quote
 
-_COMMENTS = re.compile(rf"{STRING}|(?P<comment>//.*|/\*(?s:.*?)(?:\*/|\Z))")
+_COMMENTS = re.compile(rf"{STRING}?|(?P<comment>//.*|/\*(?s:.*?)(?:\*/|\Z))")
 
 _NAME = "[A-Za-z][A-Za-z0-9_]*"
 _SPELLING = export.Spelling(_NAME, _NAME, longest=30)

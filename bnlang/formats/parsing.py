@@ -2,7 +2,7 @@
 
 import re
 from functools import cache
-from typing import Any
+from typing import Any, cast
 
 from lark import Lark, Token, UnexpectedInput
 
@@ -16,7 +16,7 @@ _parser = cache(grammars.parser)
 
 def span_of(source: Source, token: Token) -> Span:
     start = token.start_pos or 0
-    return Span(source, start, start + len(token))
+    return Span(source, start, start + len(token.rstrip()))
 
 
 def _blanked(text: str, comments: re.Pattern[str]) -> str:
@@ -41,7 +41,7 @@ def _syntax_error(failure: UnexpectedInput, parser: Lark, source: Source, format
         return FileError(f"this {format} file ends too early", hint, Span(source, end, end))
     word = _WORD.search(source.text, failure.pos_in_stream or 0)
     assert word
-    choices = failure.interactive_parser.choices()
+    choices = cast(Any, failure).interactive_parser.choices()
     expected = sorted(_describe(parser, name) for name in choices if name.isupper())
     hint = f"expected {listing(expected, last='or')}, complete with any closing quote, bracket or semicolon"
     return FileError(f"unexpected {word[0]!r} in this {format} file", hint, Span(source, *word.span()))
@@ -51,4 +51,6 @@ def _describe(parser: Lark, terminal: str) -> str:
     if terminal == "$END":
         return "the end of the file"
     pattern = parser.get_terminal(terminal).pattern
-    return repr(pattern.value) if pattern.type == "str" else f"the {terminal.strip('_').lower()}"
+    return (
+        repr(pattern.value) if pattern.type == "str" else f"the {terminal.lower().replace('_', ' ').strip()}"
+    )

@@ -2,26 +2,27 @@
 
 import re
 from collections.abc import Mapping, Sequence
-from itertools import islice, product
-from math import prod
+from contextlib import suppress
+from itertools import count, islice, product
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
-from bnlang.diagnostics import FileError, Span, listing
+from bnlang.diagnostics import Error, FileError, Span, listing
 from bnlang.formats import runs
 from bnlang.formats.draft import Draft, Family, check_count
-from bnlang.model.tables import Floats
+from bnlang.model.tables import Floats, Table
 
 _ROW = re.compile(r'\(((?:[^()";]++|"[^"\n]*")*+)\)\s*+[:=]?([^;]*+);')
 _NAME = re.compile(r'"([^"\n]*)"|([^\s,|]+)')
 
 
-def names(text: str, count: int | None = None) -> list[str]:
-    """A list of names. Where commas separate the `count` that is expected, bare names may hold spaces."""
+def names(text: str, expected: int | None = None) -> list[str]:
+    """A list of names. Where commas separate the number `expected`, bare names may hold spaces."""
     if '"' in text:
         return [quoted or bare for quoted, bare in _NAME.findall(text)]
-    if text.count(",") + 1 == count:
+    if text.count(",") + 1 == expected:
         return [name.strip() for name in text.split(",")]
     return text.replace(",", " ").replace("|", " ").split()
 
@@ -50,7 +51,7 @@ class Rows:
         check_count(f"the default row of {self.family.child}", values.size, self.family.child.size, span)
         self.default = values, span
 
-    def finish(self, draft: Draft) -> None:
+    def finish(self, draft: Draft) -> Table:
         lines = self._lines()
         values = self._values()
         if self.default:
@@ -60,7 +61,7 @@ class Rows:
             others = f", as are {len(missing) - 1:,} more" if len(missing) > 1 else ""
             message = f"{self.family.row(int(missing[0]))} is missing{others}"
             raise FileError(message, "give a row for each joint state of the parents", self.family.span)
-        draft.table(self.family, values[lines], lambda row: self._place(int(lines[row])))
+        return draft.table(self.family, values[lines], lambda row: self._place(int(lines[row])))
 
     def _place(self, line: int) -> Span:
         if line < 0 and self.default:
@@ -73,49 +74,59 @@ class Rows:
         return next(islice(spans, line, None))
 
     def _values(self) -> Floats:
-        size, text = self.family.child.size, "".join(self.cells)
-        if self.cells and not runs.may_underflow(text) and all(map(str.strip, self.cells)):
-            try:
+        """The numbers of each row in the file. Rows repeat, and each distinct one is read once."""
+        distinct = dict(zip(dict.fromkeys(self.cells), count()))
+        size, text = self.family.child.size, "".join(distinct)
+        if distinct and not runs.may_underflow(text) and all(map(str.strip, distinct)):
+            with suppress(ValueError):
                 values = np.loadtxt(
-                    self.cells, delimiter="," if "," in text else None, comments=None, ndmin=2
+                    list(distinct), delimiter="," if "," in text else None, comments=None, ndmin=2
                 )
-                if values.shape == (len(self.cells), size) and np.abs(values).max() < 2:
-                    return values
-            except ValueError:
-                pass
+                if values.shape == (len(distinct), size) and np.abs(values).max() < 2:
+                    return values[np.fromiter(map(distinct.__getitem__, self.cells), np.intp)]
         return np.array([self._row_values(line) for line in range(len(self.cells))]).reshape(-1, size)
 
     def _row_values(self, line: int) -> Floats:
-        values = runs.numbers(self.cells[line], self.family.span)
-        if values.size != self.family.child.size:
-            what = f"this row of {self.family.child}"
-            check_count(what, values.size, self.family.child.size, self._place(line))
-        return values
+        def checked(span: Span) -> Floats:
+            values = runs.numbers(self.cells[line], span)
+            check_count(f"this row of {self.family.child}", values.size, self.family.child.size, span)
+            return values
+
+        try:
+            return checked(self.family.span)
+        except Error:  # finding a row's place is slow, so only a faulty row gets it
+            return checked(self._place(line))
 
     def _lines(self) -> NDArray[np.intp]:
         """For each row of the table, which of the rows in the file gives it; -1 if none does."""
-        sizes = [parent.size for parent in self.family.parents]
-        lines = [-1] * prod(sizes)
-        for line, label in enumerate(self.labels):
-            for states in product(*self._states(label, line)):
-                row = 0
-                for state, size in zip(states, sizes, strict=True):
-                    row = row * size + state
-                if lines[row] >= 0:
-                    hint = f"remove this one, or the one on line {self._place(lines[row]).line}"
-                    raise FileError(f"{self.family.row(row)} is given twice", hint, self._place(line))
-                lines[row] = line
-        return np.array(lines)
+        if len(self.labels) == self.family.rows:  # the usual case: each label once, plainly spelt
+            given = dict(zip(map(str.strip, self.labels), count()))
+            wanted = map((", " if ", " in self.labels[0] else ",").join, product(*self.positions))
+            with suppress(KeyError):
+                return np.fromiter(map(given.pop, wanted), np.intp)
+        lines = np.full(self.family.rows, -1)
+        for line in range(len(self.labels)):
+            rows = self._rows(line)
+            if (taken := lines[rows]).max() >= 0:
+                hint = f"remove this one, or the one on line {self._place(taken.max()).line}"
+                row = self.family.row(int(rows[taken.argmax()]))
+                raise FileError(f"{row} is given twice", hint, self._place(line))
+            lines[rows] = line
+        return lines
 
-    def _states(self, label: str, line: int) -> list[Sequence[int]]:
-        words, parents = names(label, len(self.positions)), self.family.parents
+    def _rows(self, line: int) -> NDArray[np.intp]:
+        """The rows of the table that a label stands for: several where it has aGrUM's `*`."""
+        words, parents = names(self.labels[line], len(self.positions)), self.family.parents
         if len(words) != len(parents):
-            message = f"this row of {self.family.child} has {len(words)} labels for {len(parents)} parents"
+            message = f"this row of {self.family.child} has {len(words)} labels, but needs {len(parents)}"
             raise FileError(message, "give one state of each parent", self._place(line))
-        states: list[Sequence[int]] = []
+        rows: Any = 0
         for word, parent, positions in zip(words, parents, self.positions, strict=True):
-            if word not in positions and word != "*":
+            if word in positions:
+                rows = rows * parent.size + positions[word]
+            elif word == "*":
+                rows = np.add.outer(rows * parent.size, np.arange(parent.size))
+            else:
                 hint = f"its labels are {listing(positions, 12)}"
                 raise FileError(f"{parent} has no state {word[:40]!r}", hint, self._place(line))
-            states.append([positions[word]] if word in positions else range(parent.size))
-        return states
+        return np.ravel(rows)
