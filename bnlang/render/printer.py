@@ -39,6 +39,8 @@ class Printer:
         self._last_was_tall: bool | None = None  # None until something is printed
 
     def __enter__(self) -> Self:
+        self._progress.clear()
+        self._last_was_tall = None
         if self._markup:
             _write(sys.stdout, [self._markup.OPENING], end="")
         return self

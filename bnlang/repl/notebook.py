@@ -1,0 +1,79 @@
+"""The `%%bn` cell and the `%bn` line of Jupyter and IPython, which `%load_ext bnlang` adds."""
+
+from typing import Any
+
+from IPython.core.magic import no_var_expand
+from IPython.display import display
+
+from bnlang.diagnostics import Error, QueryError, Source
+from bnlang.interpreter.python import Net
+from bnlang.interpreter.session import Session
+from bnlang.model.results import Assertion, Note, Result
+from bnlang.render import errors
+from bnlang.render.printer import Printer
+
+
+class CellError(Error):
+    """Fails a cell, with the language's own messages in place of a Python traceback."""
+
+    def __init__(self, message: str, lines: list[str]) -> None:
+        super().__init__(message)
+        self._lines = lines
+
+    def _render_traceback_(self) -> list[str]:
+        return self._lines
+
+
+class Magic:
+    """Cells share one network, or work on one that a Python variable holds."""
+
+    def __init__(self, shell: Any) -> None:
+        self.shell, self.shared = shell, Net()
+
+    @no_var_expand  # type: ignore[untyped-decorator]
+    def run(self, line: str, cell: str | None = None) -> Result | None:
+        """Run bnlang statements.
+
+        %%bn          on the network that the cells share
+        %%bn NAME     on the network in the Python variable NAME, which is made if need be
+        %%bn --new    on an empty network, so that a cell of declarations can run again; also with a NAME
+        %bn P(A)      one line; its last result is the value, as in: p = %bn P(+A)
+        """
+        try:
+            if cell is None:
+                return _run(self.shared.session, line, keep_last=True)
+            return _run(self._network(line.split()).session, cell, keep_last=False)
+        except Error as failure:
+            lines = [text for error in failure.errors for text in errors.render(error)]
+            raise CellError(failure.message, lines) from None
+
+    def _network(self, words: list[str]) -> Net:
+        new, names = "--new" in words, [word for word in words if word != "--new"]
+        if not names:
+            self.shared = Net() if new else self.shared
+            return self.shared
+        if len(names) > 1 or not names[0].isidentifier():
+            raise QueryError(
+                "this is not how %%bn is written", "write %%bn [--new] [NAME], and the statements below"
+            )
+        net = self.shell.user_ns.get(names[0], Net())
+        if not isinstance(net, Net):
+            raise QueryError(f"the Python variable {names[0]} is not a network", "choose another name")
+        net = self.shell.user_ns[names[0]] = Net() if new else net
+        return net
+
+
+def _run(session: Session, text: str, keep_last: bool) -> Result | None:
+    held: Result | None = None
+    for result in session.execute(Source("<cell>", text), prompt=True):
+        if isinstance(result, Note):
+            Printer().result(result)
+        elif not (isinstance(result, Assertion) and result.passed):
+            shown, held = (held, result) if keep_last else (result, None)
+            if shown is not None:
+                display(shown)  # type: ignore[no-untyped-call]
+    return held
+
+
+def load_ipython_extension(ipython: Any) -> None:
+    ipython.register_magic_function(Magic(ipython).run, "line_cell", "bn")

@@ -1,0 +1,99 @@
+"""The line editor: keys, history and the toolbar, on prompt_toolkit."""
+
+from pathlib import Path
+
+from platformdirs import user_state_dir
+from prompt_toolkit import PromptSession
+from prompt_toolkit.application import get_app
+from prompt_toolkit.auto_suggest import AutoSuggestFromHistory
+from prompt_toolkit.filters import completion_is_selected, is_searching
+from prompt_toolkit.history import FileHistory, History, InMemoryHistory
+from prompt_toolkit.key_binding import KeyBindings, KeyPressEvent
+
+from bnlang.checker.state import State
+from bnlang.model.query import echo
+from bnlang.model.results import Note
+from bnlang.render.characters import shorten, visible
+from bnlang.repl.completion import Completions
+from bnlang.repl.highlighting import STYLE, Highlighter
+from bnlang.repl.partial import unfinished
+from bnlang.repl.shell import Shell, is_command
+
+GREETING = "bnlang. Type help for examples; Tab completes, and Ctrl-D leaves."
+
+
+def interact(shell: Shell) -> None:
+    editor: PromptSession[str] = PromptSession(
+        [("class:prompt", "bn> ")],
+        multiline=True,
+        prompt_continuation=[("class:prompt", "... ")],
+        lexer=Highlighter(shell.session),
+        style=STYLE,
+        completer=Completions(shell.session),
+        history=_history(),
+        auto_suggest=AutoSuggestFromHistory(),
+        key_bindings=_keys(),
+        bottom_toolbar=lambda: _toolbar(shell.session.state),
+        reserve_space_for_menu=6,
+        enable_suspend=True,
+    )
+    shell.printer.result(Note(GREETING))
+    shell.begin()
+    while not shell.finished:
+        try:
+            if (text := editor.prompt()).strip():
+                shell.handle(text)
+        except KeyboardInterrupt:
+            continue
+        except EOFError:
+            return
+
+
+def _history() -> History:
+    """Kept in the user's own folder, or for this run alone where that cannot be written."""
+    path = Path(user_state_dir("bnlang")) / "history"
+    try:
+        path.parent.mkdir(parents=True, exist_ok=True)
+        path.touch(0o600)
+        path.open("a+b").close()
+    except OSError:
+        return InMemoryHistory()
+    return FileHistory(path)
+
+
+def _keys() -> KeyBindings:
+    keys = KeyBindings()
+
+    @keys.add("enter", filter=~is_searching & ~completion_is_selected)
+    def enter(event: KeyPressEvent) -> None:
+        """Run the input once the parser is satisfied. After two empty lines, run it to show what is open."""
+        buffer, document = event.current_buffer, event.current_buffer.document
+        in_the_middle = "\n" in document.text_after_cursor.rstrip()
+        given_up = not "".join(document.lines[-2:]).strip()
+        if in_the_middle or not (given_up or is_command(buffer.text) or not unfinished(buffer.text)):
+            opens = document.current_line_before_cursor.rstrip().endswith(("{", "(", "["))
+            buffer.insert_text("\n" + document.leading_whitespace_in_current_line + "  " * opens)
+        else:
+            buffer.validate_and_handle()
+
+    @keys.add("enter", filter=completion_is_selected)
+    def choose(event: KeyPressEvent) -> None:
+        event.current_buffer.complete_state = None
+
+    @keys.add("}", filter=~is_searching)
+    def close(event: KeyPressEvent) -> None:
+        before = event.current_buffer.document.current_line_before_cursor
+        if before.isspace():
+            event.current_buffer.delete_before_cursor(min(2, len(before)))
+        event.current_buffer.insert_text("}")
+
+    return keys
+
+
+def _toolbar(state: State) -> str:
+    network = state.network
+    count = len(network.variables)
+    size = f"{count:,} variable{'s' * (count != 1)}"
+    model = f"{network.name}: {size}" if network.name else size if count else "no network"
+    evidence = f"given {echo(state.evidence, 8)}" if state.evidence else "no evidence"
+    return shorten(visible(f" {model} | {evidence}"), get_app().output.get_size().columns - 1)
