@@ -9,17 +9,21 @@ from typing import ClassVar, NamedTuple, Self
 
 
 class Source:
-    """A text, the name that messages call it by, and the folder that its paths start from."""
+    """A text, the name that messages call it by, and the folder that its paths start from.
 
-    def __init__(self, name: str, text: str, folder: Path = Path()) -> None:
-        self.name, self.text, self.folder = name, text, folder
+    Of a file that is streamed, it may hold only the part from `first_line` on.
+    """
+
+    def __init__(self, name: str, text: str, folder: Path = Path(), first_line: int = 1) -> None:
+        self.name, self.text, self.folder, self.first_line = name, text, folder, first_line
 
     @cached_property
     def line_starts(self) -> list[int]:
         return [0, *accumulate(len(line) + 1 for line in self.text.split("\n"))]
 
     def line(self, number: int) -> str:
-        return self.text[self.line_starts[number - 1] : self.line_starts[number] - 1]
+        index = number - self.first_line
+        return self.text[self.line_starts[index] : self.line_starts[index + 1] - 1]
 
 
 class Span(NamedTuple):
@@ -35,11 +39,11 @@ class Span(NamedTuple):
 
     @property
     def line(self) -> int:
-        return bisect_right(self.source.line_starts, self.start)
+        return bisect_right(self.source.line_starts, self.start) + self.source.first_line - 1
 
     @property
     def column(self) -> int:
-        return self.start - self.source.line_starts[self.line - 1] + 1
+        return self.start - self.source.line_starts[self.line - self.source.first_line] + 1
 
     def to(self, last: "Span") -> "Span":
         return Span(self.source, self.start, last.end)

@@ -66,12 +66,16 @@ def reading(path: Path) -> Iterator[BinaryIO]:
         raise FileError(f"cannot read {path}: {error.strerror}", "name a file that you may read") from None
 
 
+def source_of(stream: BinaryIO, name: str, folder: Path = Path()) -> Source:
+    data = stream.read(limits.FILE_BYTES + 1)
+    if len(data) > limits.FILE_BYTES:
+        raise LimitError(f"{name} holds more than {limits.FILE_BYTES >> 20} MB of text", "split the model")
+    return Source(name, decode(data, name), folder)
+
+
 def read_source(path: Path) -> Source:
     with reading(path) as stream:
-        data = stream.read(limits.FILE_BYTES + 1)
-    if len(data) > limits.FILE_BYTES:
-        raise LimitError(f"{path} holds more than {limits.FILE_BYTES >> 20} MB of text", "split the model")
-    return Source(str(path), decode(data, str(path)), path.parent)
+        return source_of(stream, str(path), path.parent)
 
 
 @contextmanager

@@ -5,6 +5,7 @@ share one large input. `Runtime.map` runs them on local threads or on the execut
 """
 
 import os
+import re
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import ExitStack, suppress
@@ -12,6 +13,8 @@ from functools import partial
 from itertools import chain, islice
 from pathlib import Path
 from typing import Any, NamedTuple, TypeVar
+
+from bnlang.diagnostics import QueryError
 
 Shared = TypeVar("Shared")
 Job = TypeVar("Job")
@@ -33,6 +36,15 @@ def available_memory() -> int:
     return free
 
 
+def bytes_in(text: str) -> int:
+    """`2G`, `256M`, `1.5 GiB` or a number of bytes."""
+    found = re.fullmatch(r"([0-9]{1,18}(?:\.[0-9]{1,18})?) *(?:([KMGT])I?)?B?", text.strip().upper())
+    size = float(found[1]) * 1024 ** (" KMGT".index(found[2] or " ")) if found else 0
+    if size < 1024:
+        raise QueryError(f"{text} is not an amount of memory", "write one with its unit, such as 256M or 2G")
+    return int(size)
+
+
 class Runtime(NamedTuple):
     memory: int | None = None  # bytes; by default half of what is available
     executor: Any = None  # a `concurrent.futures.Executor` or a Dask `Client`; by default local threads
@@ -47,6 +59,10 @@ class Runtime(NamedTuple):
     def fits(self, size: float) -> bool:
         """Whether `size` bytes are within the memory limit."""
         return (self.memory is None and size < 2**25) or size <= self.memory_limit()
+
+    def seeded(self) -> "Runtime":
+        """With a fresh seed, short enough to type, unless it has one."""
+        return self if self.seed is not None else self._replace(seed=int.from_bytes(os.urandom(4)) % 10**6)
 
     def report(self, activity: str, done: float) -> None:
         if self.watch:
@@ -93,4 +109,8 @@ class Runtime(NamedTuple):
 
             pool = stack.enter_context(ThreadPoolExecutor(threads))
             return lambda job: pool.submit(work, shared, job), threads
+        if hasattr(self.executor, "scheduler_info"):
+            from bnlang.engines import cluster
+
+            return cluster.submitter(stack, self.executor, partial(work, shared))
         return partial(self.executor.submit, work, shared), 4 * cores()

@@ -79,6 +79,18 @@ class Network:
         self.tables.pop(child, None)
         self.cache = {}
 
+    def add_edge(self, parent: str, child: str) -> None:
+        """Add one parent to a variable that has no table yet."""
+        if child in self.children[parent]:
+            return
+        if child in self.tables:
+            hint = f"list {quote(parent)} among the parents in its cpt"
+            raise ModelError(f"{quote(child)} already has a table, without this parent", hint)
+        self._refuse_cycle(child, [parent])
+        self.children[parent][child] = None
+        self.parents[child] += (parent,)
+        self.cache = {}
+
     def set_table(self, table: Cpd) -> None:
         """Give a variable its table, and with it its parents."""
         self.set_parents(table.child.name, [parent.name for parent in table.parents])

@@ -53,6 +53,13 @@ def scaled(mantissa: float, exponent: int = 0) -> Decimal:
     return _guarded(CONTEXT.multiply, value, _guarded(CONTEXT.power, Decimal(2), Decimal(int(exponent))))
 
 
+def split(x: Real) -> tuple[float, int]:
+    """A mantissa and an exponent for `scaled`. The exponent is 0 for a number that a float can hold."""
+    value = approximate(x)
+    exponent = round(value.adjusted() * math.log2(10)) if value and abs(value.adjusted()) > 250 else 0
+    return float(CONTEXT.divide(value, scaled(1, exponent))), exponent
+
+
 def literal(text: str) -> Real:
     """The value of `12`, `.05`, `1e-3` or `95%`."""
     if text.isdecimal() and len(text) < 20:

@@ -71,10 +71,15 @@ class Query(NamedTuple):
     evidence: Evidence = ()
     every: bool = False
 
-    def __str__(self) -> str:
+    @property
+    def given(self) -> list[Variable | Finding]:
+        """What stands after the bar."""
         acted = {finding.variable for finding in self.evidence if isinstance(finding, Do)}
-        after = [*(variable for variable in self.conditions if variable not in acted), *self.evidence]
-        return echo_call("P", "*" if self.every else echo([*self.targets, *self.events]) or "true", after)
+        return [*(variable for variable in self.conditions if variable not in acted), *self.evidence]
+
+    def __str__(self) -> str:
+        before = "*" if self.every else echo([*self.targets, *self.events]) or "true"
+        return echo_call("P", before, self.given)
 
 
 class Engine(NamedTuple):

@@ -1,6 +1,7 @@
 """The abstract syntax. Every node has the span of its text; a statement's span starts at its keyword."""
 
-from typing import NamedTuple, TypeAlias
+from collections.abc import Callable
+from typing import Any, NamedTuple, TypeAlias
 
 from bnlang.diagnostics import Span
 
@@ -8,6 +9,13 @@ from bnlang.diagnostics import Span
 class Number(NamedTuple):
     span: Span
     text: str
+
+
+class Literal(NamedTuple):
+    """A value that the checker has put in place of a constant or of one step of a range."""
+
+    span: Span
+    value: Any
 
 
 class Name(NamedTuple):
@@ -65,7 +73,7 @@ class Operation(NamedTuple):
     operands: "Expressions"
 
 
-Expression: TypeAlias = Number | Name | Indexed | Call | List | Pair | Range | Star | Operation
+Expression: TypeAlias = Number | Literal | Name | Indexed | Call | List | Pair | Range | Star | Operation
 Expressions: TypeAlias = tuple[Expression, ...]
 Reference: TypeAlias = Name | Indexed
 
@@ -200,7 +208,7 @@ class Sample(NamedTuple):
 
 class Explain(NamedTuple):
     span: Span
-    subject: Query | Sample | Learn
+    subject: Query | Sample | Learn | Cluster
 
 
 class Compare(NamedTuple):
@@ -284,3 +292,31 @@ def walk(*nodes: Expression) -> list[Expression]:
     for node in found:
         found.extend(parts(node))
     return found
+
+
+def is_blank(node: Expression) -> bool:
+    return isinstance(node, Name) and node.text == "_" and not node.quoted
+
+
+def labelled(node: Expression) -> tuple[Expression, Expression] | None:
+    """The two parts of `red=0.6` or `red: 0.6`."""
+    match node:
+        case Operation(_, "=", (label, value)) | Pair(_, label, value):
+            return label, value
+    return None
+
+
+def rebuilt(node: Expression, change: Callable[[Expression], Expression]) -> Expression:
+    """A node with each of its parts changed."""
+    match node:
+        case Operation(span, operator, operands):
+            return Operation(span, operator, tuple(map(change, operands)))
+        case Indexed(span, base, indices):
+            return Indexed(span, base, tuple(map(change, indices)))
+        case List(span, items):
+            return List(span, tuple(map(change, items)))
+        case Call(span, name, before, after):
+            return Call(span, name, *(tuple(tuple(map(change, g)) for g in side) for side in (before, after)))
+        case Pair(span, first, second) | Range(span, first, second):
+            return type(node)(span, change(first), change(second))
+    return node

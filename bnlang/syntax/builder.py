@@ -23,8 +23,9 @@ Children = list[Any]
 def span_of(first: Any, last: Any = None) -> Span:
     """From one token or node to another."""
     last = first if last is None else last
-    start = first.start_pos if isinstance(first, Token) else first.span.start
-    return Span(SOURCE.get(), start, last.end_pos if isinstance(last, Token) else last.span.end)
+    start: Any = first.start_pos if isinstance(first, Token) else first.span.start
+    end: Any = last.end_pos if isinstance(last, Token) else last.span.end
+    return Span(SOURCE.get(), start, end)
 
 
 def _name(token: Token) -> ast.Name:
@@ -64,7 +65,9 @@ def _chain(operator: str, operands: Children) -> ast.Operation:
 def _inverting(operator: str, inverse: str, signs: str, children: Children) -> ast.Operation:
     operands = [children[0]]
     for sign, operand in zip(children[1::2], children[2::2], strict=True):
-        operands.append(ast.Operation(span_of(sign, operand), inverse, (operand,)) if sign in signs else operand)
+        operands.append(
+            ast.Operation(span_of(sign, operand), inverse, (operand,)) if sign in signs else operand
+        )
     return _chain(operator, operands)
 
 
@@ -94,7 +97,9 @@ class Builder(Transformer[Token, Any]):
     show = _statement(lambda span, names: ast.Show(span, names or ()))
     joint = _statement(ast.Joint)
     cpt = _statement(lambda span, names, parents, table: ast.Cpt(span, names, parents or (), table))
-    definition = _statement(lambda span, names, parents, value: ast.Definition(span, names, parents or (), value))
+    definition = _statement(
+        lambda span, names, parents, value: ast.Definition(span, names, parents or (), value)
+    )
     question = _statement(lambda span, title, items, body: ast.Question(span, title.text, items or (), body))
     use = _statement(lambda span, a, b: ast.Use(span, b, a) if b else ast.Use(span, a, None))
     edges = _statement(lambda span, *trails: ast.Edges(span, tuple(e for trail in trails for e in trail)))

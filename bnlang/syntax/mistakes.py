@@ -69,7 +69,12 @@ def syntax_error(failure: UnexpectedInput, piece: Span, in_table: bool) -> Parse
     line = source.text[max(source.line_starts[span.line - 1], piece.start) : start]
     first = re.match(r"\s*(\w*)", line)
     keyword = first[1] if first else ""
-    if keyword not in FORMS and not in_table and line.strip() == keyword and (meant := closest(keyword, FORMS)):
+    if (
+        keyword not in FORMS
+        and not in_table
+        and line.strip() == keyword
+        and (meant := closest(keyword, FORMS))
+    ):
         at = start - len(line.lstrip())
         message = f"there is no statement `{keyword}`"
         return ParseError(message, f"did you mean {meant}?", Span(source, at, at + len(keyword)))
@@ -79,6 +84,13 @@ def syntax_error(failure: UnexpectedInput, piece: Span, in_table: bool) -> Parse
         message += f"; expected {expected}"
     in_table = in_table or (keyword not in FORMS and bool(opened) and before[opened[-1]] == "{")
     return ParseError(message, _remedy(line, word, keyword, in_table, bool(opened)), span)
+
+
+def no_statement(span: Span) -> ParseError:
+    """For an expression that stands alone in a file."""
+    if span.text.isidentifier() and (meant := closest(span.text, FORMS)):
+        return ParseError(f"there is no statement `{span.text}`", f"did you mean {meant}?", span)
+    return ParseError("in a file, an expression cannot stand alone", "put `query` before it", span)
 
 
 def _unclosed(text: str) -> list[int]:

@@ -1,4 +1,4 @@
-"""Parses programs. After a syntax error it goes on at the next statement, so each mistake is reported once."""
+"""Parses programs. After a syntax error it goes on at the next statement, to report each mistake once."""
 
 import re
 from collections.abc import Iterator
@@ -50,7 +50,9 @@ def too_deep(span: Span) -> LimitError:
 
 @cache
 def lark() -> Lark:
-    return grammars.parser("bn", start=["program", "rows"], transformer=Builder(), postlex=_Brackets())
+    return grammars.parser(
+        "bn", start=["program", "rows", "items"], transformer=Builder(), postlex=_Brackets()
+    )
 
 
 def parse(source: Source) -> Program:
@@ -65,6 +67,12 @@ def parse_rows(table: ast.Rows | ast.PlainRows) -> ast.Rows:
     rows, errors = _recovering(Span(source, start + 1, end - 1), "rows")
     raise_any(errors)
     return ast.Rows(table.span, tuple(rows))
+
+
+def parse_items(source: Source) -> ast.Expressions:
+    """Expressions between commas."""
+    items: ast.Expressions = _parse(Span(source, 0, len(source.text)), "items")
+    return items
 
 
 def _parse(span: Span, start: str, text: str | None = None) -> Any:

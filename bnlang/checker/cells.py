@@ -1,0 +1,121 @@
+"""Checks the probabilities of one row, and makes them a distribution over the child's states."""
+
+from collections.abc import Sequence
+from fractions import Fraction
+from functools import reduce
+from itertools import pairwise
+from typing import NamedTuple, TypeAlias
+
+from bnlang import limits
+from bnlang.checker import formulas, operators
+from bnlang.checker.scope import Scope, gather
+from bnlang.diagnostics import LimitError, ModelError, Span, listing
+from bnlang.model import numbers
+from bnlang.model.formula import Const, Formula
+from bnlang.model.numbers import Real
+from bnlang.model.variable import Variable, quote_state
+from bnlang.syntax import ast
+
+SLACK = Fraction(1, 10**6)  # a row this close to 1 is rescaled
+
+Probabilities: TypeAlias = tuple[Real, ...]
+
+
+class Cells(NamedTuple):
+    """A formula for each state of the child; None takes the remainder."""
+
+    formulas: Sequence[Formula | None]
+    spans: Sequence[Span]
+    span: Span
+
+    def __str__(self) -> str:
+        return ", ".join("_" if formula is None else str(formula) for formula in self.formulas)
+
+
+def is_uniform(scope: Scope, nodes: Sequence[ast.Expression]) -> bool:
+    word = scope.resolve(nodes[0]) if isinstance(nodes[0], ast.Name) else None
+    return len(nodes) == 1 and isinstance(word, ast.Name) and word.text == "uniform"
+
+
+def cell(scope: Scope, node: ast.Expression) -> Formula | None:
+    if ast.is_blank(node):
+        return None
+    return operators.apply("sum", [formulas.formula(scope, node)], [node])
+
+
+def read(scope: Scope, child: Variable, nodes: ast.Expressions) -> Cells:
+    span = nodes[0].span.to(nodes[-1].span)
+    if is_uniform(scope, nodes):
+        return Cells([Const(numbers.divide(1, child.size))] * child.size, [span] * child.size, span)
+    items = formulas.expand(scope, nodes, splice=True)
+    labelled = [pair for item in items if (pair := ast.labelled(item))]
+    written: list[ast.Expression]
+    if labelled:
+        if len(labelled) < len(items):
+            raise ModelError(
+                "this row names some of its states but not all", "name all of them, or none", span
+            )
+        by_state = formulas.by_state(scope, child, labelled)
+        written = [by_state.get(state, ast.Literal(span, 0)) for state in range(child.size)]
+    elif len(items) == 1 and isinstance(word := items[0], ast.Name) and _only_a_state(scope, child, word):
+        hint = f"write {quote_state(word.text)}=1 to make it certain"
+        raise ModelError(f"{word.span.text} is a state, where a probability is needed", hint, span)
+    elif len(items) == 1 and child.boolean:
+        written = [items[0] if value else ast.Name(span, "_") for value in child.values]
+    elif len(items) == child.size:
+        written = items
+    else:
+        hint = f"give one for each of {listing(map(quote_state, child.states))}"
+        message = (
+            f"{child} has {child.size} states, but this row has {len(items)} number{'s' * (len(items) != 1)}"
+        )
+        raise ModelError(message, _comma_hint(span) or hint, span)
+    if sum(map(ast.is_blank, written)) > 1:
+        raise ModelError(
+            "`_` is the remainder, so it needs all the other numbers", "fill the others in", span
+        )
+    return Cells(gather(lambda node: cell(scope, node), written), [node.span for node in written], span)
+
+
+def _only_a_state(scope: Scope, child: Variable, word: ast.Name) -> bool:
+    return child.find(word.text) is not None and scope.constant(word) is None and not scope.lookup(word.text)
+
+
+def _comma_hint(span: Span) -> str | None:
+    pieces = span.text.replace(" ", ",,").split(",")
+    if any(a == "0" and b.isdecimal() and b not in ("0", "1") for a, b in pairwise(pieces)):
+        return "write decimals with a point, as in 0.25; a comma separates numbers"
+    return None
+
+
+def distribution(cells: Cells, values: Sequence[Real | None], row: str) -> Probabilities:
+    """The row with its remainder filled in. `row` is how messages name it."""
+    for value, span in zip(values, cells.spans, strict=True):
+        if value is not None and not 0 <= value <= 1:
+            percent = f"for a percentage write {numbers.spell(value)}%" if 1 < value <= 100 else None
+            hint = _comma_hint(cells.span) or (percent if span.text.isdecimal() else None)
+            message = f"{row} has {numbers.show(value, 8)}, which is not a probability"
+            raise ModelError(message, hint or "probabilities lie between 0 and 1", span)
+        if value and value < limits.SMALLEST_ENTRY:
+            message = (
+                f"{row} has {numbers.show(value)}; the smallest entry above 0 is {limits.SMALLEST_ENTRY}"
+            )
+            raise LimitError(message, "write 0, or spread it over a chain of variables", span)
+    stated = [value for value in values if value is not None]
+    total: Real = reduce(numbers.add, stated or [0])
+    rest = numbers.subtract(1, total)
+    if rest < -SLACK or (rest > SLACK and len(stated) == len(values)):
+        hint = "let `_` stand for the remainder, or correct a number"
+        if numbers.absolute(rest) < Fraction(1, 40) and (fraction := _rounded_fraction(stated)):
+            hint = f"write {fraction} for an exact value, or `_` for the remainder"
+        raise ModelError(f"{row} sums to {numbers.show(total, 8)}, not 1", hint, cells.span)
+    return tuple(max(rest, 0) if value is None else value for value in values)
+
+
+def _rounded_fraction(values: Sequence[Real]) -> Fraction | None:
+    """A simple fraction, such as 1/3, that one of the values looks like a rounding of."""
+    for value in map(numbers.exact, values):
+        simple = value.limit_denominator(15)
+        if 1000 % simple.denominator and 0 < abs(simple - value) < Fraction(1, 140):
+            return simple
+    return None

@@ -1,0 +1,340 @@
+"""Checks formulas: events, definitions, the cells of tables, and arithmetic on constants.
+
+It also expands lists, in which `X[1..3]` stands for three names, since an index is itself a formula.
+"""
+
+from collections.abc import Iterable, Iterator
+from fractions import Fraction
+from itertools import islice, product
+from math import prod
+
+from bnlang import limits
+from bnlang.checker import operators
+from bnlang.checker.scope import NotYet, Pending, Scope, gather, placed
+from bnlang.checker.terms import Known
+from bnlang.diagnostics import Error, LimitError, QueryError, UnknownName, listing
+from bnlang.model import numbers
+from bnlang.model.formula import Const, Formula, Is, Op, Var, mentioned
+from bnlang.model.numbers import Real
+from bnlang.model.results import Number, Truth
+from bnlang.model.tabulation import tabulate
+from bnlang.model.variable import BOOLEAN, Value, Variable, quote, quote_state
+from bnlang.syntax import ast
+from bnlang.syntax.parser import too_deep
+
+
+def formula(scope: Scope, node: ast.Expression, expected: Variable | None = None) -> Formula:
+    """With `expected`, the formula gives a state of that variable, whose states therefore come first."""
+    scope.depth += 1
+    try:
+        if scope.depth > 2 * limits.NESTING:
+            raise too_deep(node.span)
+        if expected and (state := state_named(scope, expected, node)) is not None:
+            return Const(expected.values[state])
+        return _formula(scope, scope.resolve(node), expected)
+    except Error as error:
+        raise error.at(node.span) from None
+    finally:
+        scope.depth -= 1
+
+
+def _formula(scope: Scope, node: ast.Expression, expected: Variable | None) -> Formula:
+    match node:
+        case ast.Number():
+            return Const(numbers.literal(node.text))
+        case ast.Literal():
+            return Const(_plain(node))
+        case ast.Name() | ast.Indexed():
+            return _name(scope, name_of(scope, node), node, expected)
+        case ast.Operation(_, "=" | "!=", (left, right)):
+            return _equality(scope, node, left, right)
+        case ast.Operation(_, "in", (left, right)):
+            return _membership(scope, node, left, right)
+        case ast.Range(_, ast.Operation(_, "in", (left, low)) as inner, high):
+            return _membership(scope, inner, left, ast.Range(node.span, low, high))
+        case ast.Operation():
+            return operators.apply(node.operator, [formula(scope, x) for x in node.operands], node.operands)
+        case ast.Call():
+            return _call(scope, node, expected)
+    raise operators.misplaced(node)
+
+
+def _plain(node: ast.Literal) -> Value:
+    value = node.value.result if isinstance(node.value, Known) else node.value
+    if isinstance(value, Pending):
+        raise NotYet
+    if isinstance(value, Number | Truth):
+        value = value.value
+    if not isinstance(value, bool | Real):
+        raise QueryError(f"{node.span.text} is not a number", "only a single number or truth can stand here")
+    return value
+
+
+def _name(scope: Scope, name: str, node: ast.Reference, expected: Variable | None) -> Formula:
+    if found := scope.lookup(name):
+        return Var(found)
+    if name.lower() in BOOLEAN and (expected is None or expected.boolean):
+        return Const(name.lower() == "true")
+    readings = scope.readings(name) if expected is None or expected.boolean else []
+    if len(readings) > 1:
+        message = f"{quote(name)} could mean {listing((Is(*reading) for reading in readings), last='or')}"
+        raise UnknownName(message, "write the one that you mean")
+    if readings:
+        return Is(*readings[0])
+    if expected and isinstance(node, ast.Name) and not scope.doubts(name):
+        expected.index(name)
+    if name == "_":
+        raise QueryError("`_` cannot stand here", "it stands alone, as a label or as a cell of a table")
+    what = "variable" if isinstance(node, ast.Indexed) else "variable, state or constant"
+    raise scope.unknown(name, node.span, what, f"declare it first, with var {quote(name)} or with let")
+
+
+def state_named(scope: Scope, variable: Variable, node: ast.Expression) -> int | None:
+    """The state that a name or a number stands for, if any."""
+    if not isinstance(node, ast.Name | ast.Number):
+        return None
+    if node.text in variable.positions:
+        return variable.positions[node.text]
+    match scope.resolve(node):
+        case ast.Number(_, text):
+            return variable.find(numbers.literal(text))
+        case ast.Literal() as literal:
+            state = variable.find(_plain(literal))
+            return variable.find(node.text) if state is None else state
+        case ast.Name(_, text):
+            state = variable.find(text)
+            if state is not None and text not in variable.positions and scope.lookup(text):
+                meant = quote_state(variable.states[state])
+                message = f"{text} could be the variable {text} or the state {meant} of {variable}"
+                raise UnknownName(
+                    message, f"write {meant} for the state, or +{text} for the variable", node.span
+                )
+            return state
+    return None
+
+
+def state(scope: Scope, subject: Variable, node: ast.Expression) -> int:
+    """A fixed state of a variable."""
+    if (found := state_named(scope, subject, node)) is not None:
+        return found
+    meant = scope.resolve(node)
+    named = None if isinstance(meant, ast.Name) else formula(scope, meant, subject)
+    if isinstance(named, Is) and named.variable == subject:
+        return named.state
+    with placed(node.span):
+        word = meant.text if isinstance(meant, ast.Name) else node.span.text
+        return subject.index(named.value if isinstance(named, Const) else word)
+
+
+def _equality(scope: Scope, node: ast.Operation, left: ast.Expression, right: ast.Expression) -> Formula:
+    if not variable_named(scope, left) and variable_named(scope, right):
+        if isinstance(left, ast.Name) and state_named(scope, variable(scope, right), left) is None:
+            formula(scope, left)  # a misspelt variable is the likelier mistake
+        left, right = right, left
+    words = [word for side in (left, right) if isinstance(word := scope.resolve(side), ast.Name)]
+    if len(words) == 2 and not scope.lookup(words[0].text) and scope.constant(left) is not None:
+        return Const((words[0].text == words[1].text) == (node.operator == "="))  # `s = sun` in a loop
+    first = formula(scope, left)
+    subject = first.variable if isinstance(first, Var) else None
+    second = formula(scope, right, subject)
+    if subject and isinstance(second, Const):
+        try:
+            state = subject.index(second.value)
+        except Error as error:
+            raise error.at(right.span) from None
+        if node.operator == "=":
+            return Is(subject, state)
+        second = Const(subject.values[state])
+    return operators.apply(node.operator, [first, second], (left, right))
+
+
+def _membership(scope: Scope, node: ast.Operation, left: ast.Expression, right: ast.Expression) -> Formula:
+    first = formula(scope, left)
+    subject = first.variable if isinstance(first, Var) else None
+    items = members(scope, right)
+    options = gather(lambda item: formula(scope, item, subject), items)
+    return operators.apply("in", [first, *options], (left, *items)) if items else Const(False)
+
+
+def _call(scope: Scope, node: ast.Call, expected: Variable | None) -> Formula:
+    name = node.name.text
+    if name not in operators.FUNCTIONS:
+        raise operators.unknown_function(node)
+    items = expand(scope, operators.arguments(node), splice=True)
+    operators.check_count(node, len(items))
+    if name != "if":
+        return operators.apply(name, gather(lambda item: formula(scope, item), items), items)
+    condition = operators.as_event(formula(scope, items[0]), items[0])
+    if isinstance(condition, Const):  # the other branch may have no value
+        return formula(scope, items[1 if condition.value else 2], expected)
+    return operators.apply("if", [condition, *(formula(scope, item, expected) for item in items[1:])], items)
+
+
+def event(scope: Scope, node: ast.Expression) -> Formula:
+    return operators.as_event(formula(scope, node), node)
+
+
+def constant(scope: Scope, node: ast.Expression) -> Value:
+    """The value of a formula that has no variables."""
+    value = formula(scope, node)
+    if isinstance(value, Const):
+        return value.value
+    message = f"a fixed value is needed here, but this depends on the variable {mentioned(value)[0]}"
+    raise QueryError(message, "write a number, or a constant made with let", node.span)
+
+
+def number(scope: Scope, node: ast.Expression) -> Real:
+    value = constant(scope, node)
+    if isinstance(value, bool | str):
+        raise QueryError(f"{node.span.text} is not a number", "write a number here", node.span)
+    return value
+
+
+def integer(scope: Scope, node: ast.Expression) -> int:
+    if type(value := scope.constant(node)) is int and abs(value) < 10**18:
+        return value
+    value = number(scope, node)
+    if numbers.absolute(value) >= 10**18 or Fraction(value).denominator != 1:
+        message = f"{numbers.show(value)} is not a whole number of up to 18 digits"
+        raise QueryError(message, "indices, ranges and counts are whole numbers", node.span)
+    return int(value)
+
+
+def range_of(scope: Scope, node: ast.Range) -> range:
+    low, high = integer(scope, node.low), integer(scope, node.high)
+    if high < low - 1:
+        raise QueryError(f"the range {low}..{high} runs backwards", f"write {high}..{low}", node.span)
+    if high - low >= limits.RANGE:
+        raise _too_long(node)
+    return range(low, high + 1)
+
+
+def _too_long(node: ast.Expression) -> LimitError:
+    return LimitError(f"this stands for more than {limits.RANGE:,} items", "use a shorter range", node.span)
+
+
+def _indexed(scope: Scope, node: ast.Indexed) -> list[str]:
+    axes = [range_of(scope, x) if isinstance(x, ast.Range) else [integer(scope, x)] for x in node.indices]
+    if prod(map(len, axes)) > limits.RANGE:
+        raise _too_long(node)
+    return [f"{node.base}[{', '.join(map(str, indices))}]" for indices in product(*axes)]
+
+
+def name_of(scope: Scope, node: ast.Reference) -> str:
+    if isinstance(node, ast.Name):
+        return node.text
+    if is_plural(node):
+        hint = "it can stand in a list, or inside any(...), all(...), count(...) or sum(...)"
+        raise QueryError(
+            f"{node.span.text} stands for several variables, where one is needed", hint, node.span
+        )
+    return _indexed(scope, node)[0]
+
+
+def variable_named(scope: Scope, node: ast.Expression) -> Variable | None:
+    node = scope.resolve(node)
+    return scope.lookup(name_of(scope, node)) if isinstance(node, ast.Name | ast.Indexed) else None
+
+
+def variable(scope: Scope, node: ast.Expression) -> Variable:
+    if found := variable_named(scope, node):
+        return found
+    meant = scope.resolve(node)
+    if isinstance(meant, ast.Name | ast.Indexed):
+        raise scope.unknown(name_of(scope, meant), node.span, "variable")
+    raise QueryError(f"{node.span.text} is not a variable", "write only the variable's name here", node.span)
+
+
+def variables(scope: Scope, nodes: Iterable[ast.Expression]) -> tuple[Variable, ...]:
+    """A list of distinct variables."""
+    found: dict[str, Variable] = {}
+
+    def add(node: ast.Expression) -> None:
+        each = variable(scope, node)
+        if each.name in found:
+            raise QueryError(f"{each} is listed twice", "list it once", node.span)
+        found[each.name] = each
+
+    gather(add, expand(scope, nodes, splice=True))
+    return tuple(found.values())
+
+
+def members(scope: Scope, node: ast.Expression) -> list[ast.Expression]:
+    """The items of something that must be a list."""
+    listed = scope.resolve(node)
+    if isinstance(listed, ast.List):
+        return expand(scope, listed.items)
+    if isinstance(listed, ast.Range) or is_plural(listed):
+        return expand(scope, [listed])
+    if isinstance(listed, ast.Literal) and isinstance(listed.value, Pending):
+        raise NotYet
+    raise QueryError(f"{node.span.text} is not a list", "write one as [a, b, c] or as 1..5", node.span)
+
+
+def expand(scope: Scope, nodes: Iterable[ast.Expression], splice: bool = False) -> list[ast.Expression]:
+    """The items of a list, with ranges spelt out. With `splice`, so are the lists inside it."""
+    items: list[ast.Expression] = []
+    for node in nodes:
+        if splice and isinstance(scope.constant(node) or node, ast.List):
+            items += members(scope, node)
+        else:
+            items += islice(_expanded(scope, node), limits.RANGE + 1)
+        if len(items) > limits.RANGE:
+            raise _too_long(node)
+    return items
+
+
+def is_plural(node: ast.Expression) -> bool:
+    return isinstance(node, ast.Indexed) and any(isinstance(index, ast.Range) for index in node.indices)
+
+
+def _expanded(scope: Scope, node: ast.Expression) -> Iterator[ast.Expression]:
+    match node:
+        case ast.Indexed():
+            yield from (ast.Name(node.span, name, quoted=True) for name in _indexed(scope, node))
+        case ast.Range(_, low, _) if not (isinstance(low, ast.Operation) and low.operator == "in"):
+            yield from (ast.Literal(node.span, value) for value in range_of(scope, node))
+        case ast.Operation(span, "plus" | "minus" | "not" as sign, (operand,)) if is_plural(operand):
+            yield from (ast.Operation(span, sign, (each,)) for each in _expanded(scope, operand))
+        case ast.Operation(span, "=" | "!=" as sign, (left, right)) if is_plural(left):
+            yield from (ast.Operation(span, sign, pair) for pair in _paired(scope, left, right))
+        case ast.Pair(span, key, value) if not isinstance(key, ast.Range):
+            yield from (ast.Pair(span, each, value) for each in _expanded(scope, key))
+        case _:
+            yield node
+
+
+def _paired(scope: Scope, left: ast.Expression, right: ast.Expression) -> Iterable[ast.Expressions]:
+    """`U[1..3] = [a, b, c]` pairs off; `U[1..3] = a` says the same of each."""
+    names = list(_expanded(scope, left))
+    if not isinstance(scope.resolve(right), ast.List | ast.Range) and not is_plural(right):
+        return ((name, right) for name in names)
+    states = members(scope, right)
+    if len(states) != len(names):
+        message = f"{left.span.text} is {len(names):,} variables, but the list has {len(states):,} states"
+        raise QueryError(message, "give one state for each", right.span)
+    return zip(names, states, strict=True)
+
+
+def single_variable(scope: Scope, node: ast.Expression) -> tuple[Variable, list[int]]:
+    """An event on one variable, as the states in which it holds."""
+    found = event(scope, node)
+    if isinstance(found, Is):
+        return found.variable, [found.state]
+    if not isinstance(found, Op) or len(subjects := mentioned(found)) != 1:
+        raise QueryError(f"{node.span.text} is not about one variable", "write it as X=x or +X", node.span)
+    table = tabulate(found)
+    return subjects[0], [state for state, code in enumerate(table.rows(subjects)) if table.values[code]]
+
+
+def by_state(
+    scope: Scope, subject: Variable, pairs: Iterable[tuple[ast.Expression, ast.Expression]]
+) -> dict[int, ast.Expression]:
+    """The values of `red=0.6, blue=0.4`, by state."""
+    found: dict[int, ast.Expression] = {}
+    for label, value in pairs:
+        index = state(scope, subject, label)
+        if index in found:
+            raise QueryError(f"{subject.label(index)} is given twice", "keep one", label.span)
+        found[index] = value
+    return found

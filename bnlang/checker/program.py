@@ -1,0 +1,291 @@
+"""Checks a whole program before any of it runs: blocks, loops, `use`, and the collecting of mistakes."""
+
+import re
+from collections.abc import Callable, Iterator, Mapping
+from contextlib import contextmanager
+from copy import copy
+from typing import Any, TypeAlias
+
+from bnlang import limits
+from bnlang.checker import commands, declarations, formulas, using
+from bnlang.checker.context import Clash, Context, Files
+from bnlang.checker.scope import Function, NotYet, Pending, Scope, Silenced
+from bnlang.checker.state import State
+from bnlang.checker.steps import Deferred, Say, Step, Suppose
+from bnlang.diagnostics import Error, LimitError, ParseError, Source, Span, closest, raise_any
+from bnlang.model.results import Note
+from bnlang.syntax import ast
+from bnlang.syntax.parser import Program, parse, too_deep
+
+Handler: TypeAlias = Callable[["Checker", Any], None]
+
+# Later statements cannot be checked until one of these has run.
+_STRUCTURAL = (ast.Var, ast.Edges, ast.Cluster, ast.For, ast.Use, ast.Network, ast.Learn)
+
+
+class Checker(Context):
+    """It works on a copy of the state, so the session's is untouched until the steps run.
+
+    `functions` and `statements` extend the language, as rubrics do.
+    """
+
+    def __init__(
+        self,
+        state: State,
+        files: Files,
+        prompt: bool = False,
+        functions: Mapping[str, Function] | None = None,
+        statements: Mapping[type, Handler] | None = None,
+    ) -> None:
+        super().__init__(Scope(state.copy(), functions), files, prompt)
+        self.handlers = {**_HANDLERS, **(statements or {})}
+        self.errors: dict[object, Error] = {}
+        self.blind = False  # the model depends on an answer, so the rest is checked as it runs
+        self.budget = [limits.LOOP_STEPS]  # shared with the checkers of deferred statements
+        self.failures = 0
+
+    def check(self, program: Program) -> list[Step]:
+        self.report(*program.errors)
+        self.block(program.statements)
+        order = {
+            source: index
+            for index, source in enumerate(e.span and e.span.source for e in self.errors.values())
+        }
+        errors = sorted(
+            self.errors.values(), key=lambda e: (order[e.span.source], e.span.start) if e.span else (0, 0)
+        )
+        raise_any(errors[: limits.ERRORS])
+        return self.steps
+
+    def report(self, *errors: Error) -> None:
+        for error in (single for each in errors for single in each.errors):
+            self.errors.setdefault((error.span, error.code), error)
+
+    def block(self, statements: ast.Statements) -> None:
+        for index, statement in enumerate(statements):
+            if len(self.errors) >= limits.ERRORS:
+                return
+            if index and _is_lost_term(statement):
+                hint = "a new line ends a statement: put the whole sum in ( ), or on one line"
+                self.report(ParseError("this term is not part of the line above", hint, statement.span))
+            else:
+                self.statement(statement)
+
+    def statement(self, node: ast.Statement) -> None:
+        if self.blind and not isinstance(node, ast.Suppose):
+            self._defer(node)
+            return
+        scope, start, nests = self.scope, len(self.steps), isinstance(node, ast.For | ast.Suppose | ast.Use)
+        scope.provisional = False
+        try:
+            self.handlers[type(node)](self, node)
+            if scope.provisional and not nests:
+                raise NotYet
+        except NotYet:
+            del self.steps[start:]
+            self._defer(node)
+            self._foresee(node)
+        except (Error, Silenced, RecursionError) as failure:
+            if isinstance(failure, Clash) and self.uses:
+                raise
+            if not isinstance(failure, Silenced):
+                self.report(failure.at(node.span) if isinstance(failure, Error) else too_deep(node.span))
+            self._doubt(node)
+
+    def _defer(self, node: ast.Statement) -> None:
+        later, loop = copy(self), self.scope.loop
+
+        def check(state: State) -> list[Step]:
+            Context.__init__(later, Scope(state.copy(), self.scope.functions), self.files, self.prompt)
+            later.scope.loop, later.supposing, later.uses, later.blind = loop, supposing, uses, False
+            return later.check(Program((node,), []))
+
+        supposing, uses = self.supposing, self.uses
+        self.emit(node.span, Deferred(check))
+
+    def _foresee(self, node: ast.Statement) -> None:
+        """Note what a deferred statement will have done."""
+        if isinstance(node, ast.Let):
+            self.state.bind(node.name.text, Pending())
+        elif isinstance(node, ast.Cpt | ast.Definition | ast.Joint):
+            try:
+                children = formulas.variables(
+                    self.scope, node.names if isinstance(node, ast.Joint) else node.children
+                )
+                self.promised = {**self.promised, **{child.name: () for child in children}}
+            except NotYet:
+                self.blind = True
+        elif isinstance(node, _STRUCTURAL):
+            self.blind = True
+        elif (clauses := getattr(node, "clauses", None)) and clauses.to:
+            self.output(clauses.to)
+
+    def _doubt(self, node: ast.Statement) -> None:
+        """Keep one mistake from being reported again wherever its names are used."""
+        scope = self.scope
+        self.failures += 1
+        names: tuple[ast.Reference, ...] = ()
+        match node:
+            case (
+                ast.Var(names=names)
+                | ast.Joint(names=names)
+                | ast.Cpt(children=names)
+                | ast.Definition(children=names)
+            ):
+                pass
+            case ast.Let(name=name) | ast.Cluster(name=name):
+                names = (name,)
+            case ast.For(body=body) | ast.Suppose(body=body):
+                for statement in body:
+                    self._doubt(statement)
+            case ast.Use() | ast.Learn():
+                scope.lost = True
+            case ast.Broken(span):
+                words = re.findall(r'"([^"\n]*)"|(\w+\'*)', span.text[:10_000])
+                scope.doubtful.update(quoted or plain for quoted, plain in words)
+                scope.lost |= span.text.startswith(("use", "learn", "network"))
+        for name in names:
+            word = (
+                name.base
+                if isinstance(name, ast.Indexed)
+                else name.text
+                if isinstance(name, ast.Name)
+                else ""
+            )
+            scope.doubtful.add(word)
+            if not isinstance(node, ast.Var | ast.Let) and word not in scope.network.variables:
+                scope.doubtful.add(closest(word, scope.network.variables) or word)
+
+    def loop(self, node: ast.For) -> None:
+        scope, outer, failures = self.scope, self.scope.loop, self.failures
+        name = declarations.free(scope, node.name)
+        values = declarations.value_of(scope, node.values)
+        if not isinstance(values, ast.List):
+            formulas.members(scope, node.values)
+            return
+        if len(values.items) * len(node.body) > self.budget[0] or _least_steps(scope, node) > self.budget[0]:
+            self.budget[0] = 0
+            message = f"the loops of one program may run {limits.LOOP_STEPS:,} statements"
+            raise LimitError(message, "use shorter ranges; cpt X[1..n] needs no loop", node.values.span)
+        self.budget[0] -= len(values.items) * max(len(node.body), 1)
+        try:
+            for item in values.items:
+                scope.loop = outer
+                scope.loop = {**outer, name: _loop_value(scope, item)}
+                self.block(node.body)
+                if self.failures > failures:
+                    raise Silenced
+        finally:
+            scope.loop = outer
+
+    def suppose(self, node: ast.Suppose) -> None:
+        before = self.scope.state, self.supposing, self.promised
+        self.scope.state, self.supposing = self.state.copy(), True
+        self.emit(node.span, Suppose(begins=True))
+        self.block(node.body)
+        self.emit(node.span, Suppose(begins=False))
+        self.scope.state, self.supposing, self.promised = before
+
+    def network(self, node: ast.Network) -> None:
+        self.change(node.span, State.start, self.name(node.name))
+        self.scope.lost, self.promised = False, {}
+        self.scope.doubtful -= self.scope.doubtful - set(self.state.constants)
+
+    def use(self, node: ast.Use) -> None:
+        span = node.origin.span
+        path, found = using.open_model(self, node)
+        if isinstance(found, Source):
+            program = parse(found)
+            self.report(*program.errors)
+            with self._using(path, span):
+                self.block(
+                    using.model_of(program.statements, node.network and self.name(node.network), path, span)
+                )
+            return
+        with self._using(path, span):
+            for name in found.network.variables:
+                declarations.fresh(self, name)
+        self.change(span, State.include, found.network)
+        for note in found.notes:
+            self.emit(span, Say(Note(note)))
+
+    @contextmanager
+    def _using(self, path: Any, span: Span) -> Iterator[None]:
+        before = self.uses, self.scope.loop
+        self.uses, self.scope.loop = (*self.uses, (path, span)), {}
+        try:
+            yield
+        finally:
+            self.uses, self.scope.loop = before
+
+    def let(self, node: ast.Let) -> None:
+        if not (self.uses and declarations.asks(self.scope, node.value)):
+            declarations.let(self, node)
+
+    def explain(self, node: ast.Explain) -> None:
+        handler: Any = self.handlers[type(node.subject)]
+        handler(self, node.subject, explain=True)
+
+    def broken(self, node: ast.Broken) -> None:
+        raise Silenced
+
+    def rubric(self, node: ast.Question | ast.Require) -> None:
+        raise ParseError(
+            f"`{node.span.text}` belongs in a rubric", "run this file with bnlang grade", node.span
+        )
+
+
+def _loop_value(scope: Scope, item: ast.Expression) -> Any:
+    if isinstance(item, ast.Literal):
+        return item.value
+    if isinstance(item, ast.Name):
+        return item.text.lower() == "true" if item.text in ("true", "false") else item
+    return (
+        item
+        if isinstance(item, ast.Call) and item.name.text in ("do", "soft")
+        else declarations.value_of(scope, item)
+    )
+
+
+def _least_steps(scope: Scope, node: ast.For) -> int:
+    """The steps of nested loops, as far as their ranges are known beforehand."""
+    try:
+        size = len(formulas.range_of(scope, node.values)) if isinstance(node.values, ast.Range) else 1
+    except (Error, Silenced, NotYet):
+        return 0
+    return size * max(1, sum(_least_steps(scope, x) if isinstance(x, ast.For) else 1 for x in node.body))
+
+
+def _is_lost_term(node: ast.Statement) -> bool:
+    return isinstance(node, ast.Query) and node.bare and node.span.text[0] in "+-−"
+
+
+_HANDLERS: dict[type, Handler] = {
+    ast.Var: declarations.var,
+    ast.Edges: declarations.edges,
+    ast.Cpt: declarations.cpt,
+    ast.Definition: declarations.cpt,
+    ast.Joint: declarations.joint,
+    ast.Cluster: declarations.cluster,
+    ast.Learn: declarations.learn,
+    ast.Let: Checker.let,
+    ast.For: Checker.loop,
+    ast.Suppose: Checker.suppose,
+    ast.Network: Checker.network,
+    ast.Use: Checker.use,
+    ast.Save: commands.save,
+    ast.Observe: commands.observe,
+    ast.Retract: commands.retract,
+    ast.Query: commands.query,
+    ast.Sample: commands.sample,
+    ast.Explain: Checker.explain,
+    ast.Compare: commands.compare,
+    ast.Predict: commands.predict,
+    ast.Print: commands.print_,
+    ast.Assert: commands.assert_,
+    ast.Show: commands.show,
+    ast.Draw: commands.draw,
+    ast.Question: Checker.rubric,
+    ast.Require: Checker.rubric,
+    ast.Broken: Checker.broken,
+}

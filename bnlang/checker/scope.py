@@ -1,0 +1,130 @@
+"""What names mean at one point of a program."""
+
+from collections.abc import Callable, Iterable, Iterator, Mapping
+from contextlib import contextmanager
+from itertools import chain
+from typing import Any, TypeAlias, TypeVar
+
+from bnlang import limits
+from bnlang.checker.state import Constant, State
+from bnlang.checker.terms import Term
+from bnlang.diagnostics import Error, Span, UnknownName, raise_any, suggest
+from bnlang.model.network import Network
+from bnlang.model.results import Result
+from bnlang.model.variable import Variable, quote
+from bnlang.syntax import ast
+
+Item = TypeVar("Item")
+Checked = TypeVar("Checked")
+
+Function: TypeAlias = Callable[["Scope", ast.Call], Term | ast.Expression]
+
+
+class Pending(Result):
+    """The value of a constant whose query has not been answered yet."""
+
+    kind = "pending"
+
+
+class NotYet(Exception):
+    """The statement cannot be checked until earlier ones have run."""
+
+
+class Silenced(Exception):
+    """The statement fails only because of a mistake that is already reported."""
+
+
+class Scope:
+    """`functions` adds to the language's own; each gives a term, or syntax that stands in for the call."""
+
+    def __init__(self, state: State, functions: Mapping[str, Function] | None = None) -> None:
+        self.state, self.functions = state, functions or {}
+        self.loop: dict[str, Constant] = {}  # replaced, never changed, so that it can be kept
+        self.doubtful: set[str] = set()  # names from statements that failed
+        self.lost = False  # a `use` failed, so any name may have been in it
+        self.provisional = False  # the current statement has read a pending constant
+        self.variables_read = False
+        self.depth = 0
+
+    @property
+    def network(self) -> Network:
+        return self.state.network
+
+    def constant(self, node: ast.Expression) -> Constant | None:
+        if not isinstance(node, ast.Name) or node.quoted:
+            return None
+        return self.loop[node.text] if node.text in self.loop else self.state.constants.get(node.text)
+
+    def resolve(self, node: ast.Expression) -> ast.Expression:
+        """What a constant or an added function stands for; any other node as it is."""
+        if isinstance(node, ast.Call) and node.name.text in self.functions:
+            meant = self.functions[node.name.text](self, node)
+            return meant if isinstance(meant, ast.Expression) else ast.Literal(node.span, meant)
+        value = self.constant(node)
+        if value is None:
+            return node
+        if isinstance(value, Pending):
+            self.provisional = True
+        if isinstance(value, ast.Expression):
+            return value._replace(span=node.span) if isinstance(value, ast.Name | ast.Literal) else value
+        return ast.Literal(node.span, value)
+
+    def lookup(self, name: str) -> Variable | None:
+        variable = self.state.network.variables.get(name)
+        self.variables_read |= variable is not None
+        return variable
+
+    def readings(self, name: str) -> list[tuple[Variable, int]]:
+        """The events that a name could stand for: a state, or a Boolean variable in another letter case."""
+        self.variables_read = True
+        variables, folded = self.network.variables.values(), name.casefold()
+        states = [(v, v.positions[name]) for v in variables if name in v.positions]
+        return states + [(v, v.index(True)) for v in variables if v.boolean and v.name.casefold() == folded]
+
+    def doubts(self, name: str) -> bool:
+        return self.lost or name in self.doubtful or name.partition("[")[0] in self.doubtful
+
+    def unknown(self, name: str, span: Span, what: str, otherwise: str | None = None) -> Exception:
+        """The failure for a name that means nothing."""
+        if self.doubts(name):
+            return Silenced()
+        variables = self.network.variables
+        base = name.partition("[")[0] + "["
+        if family := [other for other in variables if other.startswith(base)]:
+            hint = f"those declared run from {family[0]} to {family[-1]}"
+        else:
+            states = (state for variable in variables.values() for state in variable.states)
+            words = (
+                variables if what == "variable" else chain(self.loop, self.state.constants, variables, states)
+            )
+            hint = suggest(name, words, otherwise or f"declare it first: var {quote(name)}")
+        return UnknownName(f"there is no {what} {quote(name)}", hint, span)
+
+
+@contextmanager
+def placed(span: Span) -> Iterator[None]:
+    """Give errors from the model, which knows no text, their place."""
+    try:
+        yield
+    except Error as error:
+        raise error.at(span) from None
+
+
+def gather(check: Callable[[Item], Checked], items: Iterable[Item]) -> list[Checked]:
+    """Check every item, and report their mistakes together."""
+    checked: list[Checked] = []
+    errors: dict[Span | None, Error] = {}
+    for item in items:
+        try:
+            checked.append(check(item))
+        except Error as error:
+            if error.span in errors or len(errors) >= limits.ERRORS:  # the rest of a range fails alike
+                break
+            errors[error.span] = error
+    raise_any(list(errors.values()))
+    return checked
+
+
+def together(*checks: Callable[[], Any]) -> list[Any]:
+    """Check the parts of a statement, and report their mistakes together."""
+    return gather(lambda check: check(), checks)

@@ -1,0 +1,112 @@
+"""The commands that run, check, convert and list programs and networks."""
+
+import sys
+from collections.abc import Iterator
+from pathlib import Path
+from typing import Any
+
+import click
+
+from bnlang import files
+from bnlang.checker import steps
+from bnlang.cli.common import format_options, json_option, reporting, runtime_options
+from bnlang.diagnostics import Error, FileError, Source
+from bnlang.interpreter.loading import is_program
+from bnlang.interpreter.session import Session
+from bnlang.model.document import Document, Grid
+from bnlang.model.results import Result
+from bnlang.syntax.parser import parse
+
+
+def _piped(session: Session) -> Iterator[Result]:
+    return session.execute(files.source_of(sys.stdin.buffer, "<stdin>"), prompt=True)
+
+
+@click.command()
+@click.argument("file", required=False)
+@click.option(
+    "-e", "statements", multiple=True, metavar="STATEMENT", help="Run this after FILE; may be repeated."
+)
+@format_options
+@runtime_options
+def run(file: str | None, statements: tuple[str, ...], format: str | None, **limits: Any) -> None:
+    """Run a program.
+
+    FILE is a .bn file, a network in another format, a name from the library, or - for standard input.
+    """
+    if file is None and not statements and sys.stdin.isatty():
+        raise click.UsageError("name a file to run, or give statements with -e")
+    with reporting(format) as outcome:
+        session = Session(outcome.runtime(**limits))
+        if file == "-" or (file is None and not statements):
+            outcome.print(_piped(session))
+        elif file is not None:
+            path = session.files.locate(file, True, Path())
+            outcome.print(
+                session.open(file, model_only=bool(statements) and path == files.library().get(file))
+            )
+            if not statements and not is_program(path):
+                statements = ("show",)
+        for statement in statements:
+            outcome.print(session.execute(Source("-e", statement), prompt=True))
+
+
+@click.command()
+@click.argument("file", required=False)
+@runtime_options
+def repl(file: str | None, **limits: Any) -> None:
+    """Open the prompt, after running FILE. Piped input runs as a script."""
+    with reporting() as outcome:
+        session = Session(outcome.runtime(**limits))
+        if sys.stdin.isatty():
+            from bnlang.repl import start
+
+            start(session, file)
+            return
+        if file is not None:
+            outcome.print(session.open(file, model_only=file in files.library()))
+        outcome.print(_piped(session))
+
+
+@click.command()
+@click.argument("names", metavar="FILE...", nargs=-1, required=True)
+@json_option
+def check(names: tuple[str, ...], format: str | None) -> None:
+    """Report the mistakes in files, and run nothing."""
+    with reporting(format) as outcome:
+        for name in names:
+            session = Session()
+            try:
+                if is_program(path := session.files.locate(name, True, Path())):
+                    session.check(parse(files.read_source(path)))
+                else:
+                    outcome.print(session.open(name))
+            except Error as error:
+                outcome.error(error)
+
+
+@click.command()
+@click.argument("source", metavar="IN")
+@click.argument("target", metavar="OUT", type=click.Path(path_type=Path))
+@click.option("--network", metavar="NAME", help="Which network, where IN holds several.")
+def convert(source: str, target: Path, network: str | None) -> None:
+    """Write a network in another format, by extension."""
+    with reporting() as outcome:
+        if target.resolve() == Path(source).resolve():
+            raise FileError(f"this would overwrite {source} itself", "give the output another name")
+        session = Session()
+        outcome.print(session.open(source, model_only=True, network=network))
+        outcome.print(session.run([steps.Step(None, steps.Save(target))]))
+
+
+@click.command()
+@click.argument("name", required=False)
+def library(name: str | None) -> None:
+    """List the library's networks, or print the source of one."""
+    with reporting() as outcome:
+        if name is not None:
+            click.echo(files.read_source(Session().files.locate(name, False, Path())).text, nl=False)
+            return
+        sources = {name: files.read_source(path) for name, path in files.library().items()}
+        rows = [[name, source.line(1).lstrip("# ")] for name, source in sources.items()]
+        outcome.print([Document([Grid(["name", "network"], rows)])])

@@ -1,0 +1,88 @@
+"""Runs jobs on a Dask cluster."""
+
+from collections.abc import Callable, Iterator
+from concurrent.futures import CancelledError
+from contextlib import ExitStack, contextmanager
+from functools import partial
+from typing import Any
+
+from bnlang.diagnostics import SetupError
+
+PATIENCE = 10  # seconds to wait for the scheduler, or for a worker when there is none
+
+
+def connect(address: str) -> Any:
+    """A client of the scheduler at `address`. The caller closes it."""
+    try:
+        from distributed import Client
+    except ImportError:
+        raise SetupError("a cluster needs Dask", 'install it: pip install "bnlang[cluster]"') from None
+    try:
+        return Client(address, timeout=PATIENCE / 2, set_as_default=False)  # type: ignore[no-untyped-call]
+    except (OSError, ValueError, ImportError):
+        hint = "check that it is running, and give its address as tcp://HOST:8786"
+        raise SetupError(f"cannot reach a Dask scheduler at {address}", hint) from None
+
+
+def _same(task: Any) -> Any:
+    return task
+
+
+def _run(task: Callable[[Any], Any], job: Callable[[], Any]) -> Any:
+    return task(job())
+
+
+def submitter(stack: ExitStack, client: Any, task: Callable[[Any], Any]) -> tuple[Callable[[Any], Any], int]:
+    """A function from a job to its future, and how many jobs to keep waiting.
+
+    The task, which holds the model, is itself a result on the cluster: each worker fetches it once,
+    and the scheduler can make it again if the workers that had it die. Jobs travel inside a `partial`,
+    since Dask would look for its own keys inside a plain tuple.
+    """
+    stack.enter_context(_translated())
+    threads = _await_workers(client)
+    held = client.submit(_same, task, pure=False)
+    return lambda job: _Future(
+        client, client.submit(_run, held, partial(_same, job), pure=False)
+    ), 4 * threads
+
+
+class _Future:
+    """Dask would wait for ever on a cluster that has lost all its workers."""
+
+    def __init__(self, client: Any, future: Any) -> None:
+        self.client, self.future, self.cancel = client, future, future.cancel
+
+    def result(self) -> Any:
+        while True:
+            try:
+                return self.future.result(PATIENCE)
+            except TimeoutError:
+                if self.future.status == "error":
+                    raise
+                _await_workers(self.client)
+
+
+def _await_workers(client: Any) -> int:
+    """The cluster's threads."""
+    try:
+        client.wait_for_workers(1, timeout=PATIENCE)
+    except TimeoutError:
+        raise SetupError("the Dask cluster has no workers", "start some: dask worker ADDRESS") from None
+    return sum(client.nthreads().values()) or 1
+
+
+@contextmanager
+def _translated() -> Iterator[None]:
+    from distributed import KilledWorker
+    from distributed.client import ClosedClientError
+
+    try:
+        yield
+    except KilledWorker:
+        raise SetupError("the cluster's workers keep dying on this job", "give them more memory") from None
+    except ImportError as error:
+        hint = "install the same bnlang on the scheduler and on every worker"
+        raise SetupError(f"the cluster cannot run bnlang: {error}", hint) from None
+    except (CancelledError, ClosedClientError, ConnectionError, TimeoutError):
+        raise SetupError("the connection to the Dask scheduler is lost", "check that it is running") from None

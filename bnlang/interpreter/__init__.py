@@ -1,0 +1,1 @@
+"""Runs checked statements and returns their results; also the Python interface."""

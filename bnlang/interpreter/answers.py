@@ -1,0 +1,117 @@
+"""Puts each kind of question to the engine that answers it. Engines are imported when they are needed."""
+
+from collections.abc import Iterator
+from functools import partial
+
+from bnlang.checker.terms import Ask
+from bnlang.diagnostics import QueryError
+from bnlang.engines.runtime import Runtime
+from bnlang.model.network import Network
+from bnlang.model.query import Engine, Evidence, Query
+from bnlang.model.results import Distribution, Marginals, Number, Result, Samples, Truth
+
+
+def probability(
+    network: Network, engine: Engine, runtime: Runtime, query: Query
+) -> Number | Distribution | Marginals:
+    if engine.sampled:
+        from bnlang.engines import sampling
+
+        return sampling.answer(network, query, engine, runtime)
+    from bnlang.engines import exact
+
+    return exact.answer(network, query, engine, runtime)
+
+
+def _table(network: Network, engine: Engine, runtime: Runtime, query: Query) -> Number | Distribution:
+    result = probability(network, engine, runtime, query)
+    assert not isinstance(result, Marginals)
+    return result
+
+
+def answer(network: Network, engine: Engine, runtime: Runtime, ask: Ask) -> Result:
+    """`ask` has all of its evidence, standing evidence included."""
+    if ask.function == "P":
+        return probability(network, engine, runtime, ask.query)
+    result = _answer(network, engine, runtime, ask)
+    result.question = ask
+    return result
+
+
+def _answer(network: Network, engine: Engine, runtime: Runtime, ask: Ask) -> Result:
+    from bnlang.engines import exact, information, structure
+
+    query, table = ask.query, partial(_table, network, engine, runtime)
+    targets, given = query.targets, (query.conditions, query.evidence)
+    match ask.function:
+        case "map" | "mpe":
+            variables = targets if ask.function == "map" else None
+            return exact.most_probable(network, variables, query.evidence, ask.k, engine, runtime)
+        case "independent":
+            return information.independent(table, targets, ask.others, *given)
+        case "mi":
+            return information.mi(table, targets, ask.others, *given)
+        case "entropy":
+            return information.entropy(table, targets, *given)
+        case "mean":
+            return information.mean(table, query.events[0], *given)
+        case "dsep":
+            return structure.dsep(network, targets, ask.others, *given)
+        case "factors":
+            return structure.factors(network, query, ask.order or engine.order)
+        case "parameters":
+            return Number(structure.parameters(network))
+        case "polytree":
+            return Truth(structure.polytree(network))
+    return structure.relatives(network, ask.function, targets)
+
+
+def explanation(network: Network, engine: Engine, runtime: Runtime, ask: Ask) -> Result:
+    from bnlang.interpreter import working
+
+    query = ask.query
+    if ask.function == "P":
+        document = working.explain_query(network, query, engine, runtime)
+    elif ask.function == "dsep":
+        document = working.explain_dsep(network, query.targets, ask.others, query.conditions, query.evidence)
+    elif ask.function == "factors":
+        document = working.explain_factors(network, query, ask.order or engine.order)
+    else:
+        variables = query.targets if ask.function == "map" else None
+        document = working.explain_most_probable(network, variables, query.evidence, ask.k, engine, runtime)
+    document.question = ask
+    return document
+
+
+def _sampler(engine: Engine, evidence: Evidence) -> Engine:
+    """Without evidence, forward draws are already draws from the exact distribution."""
+    return engine if engine.sampled or evidence else Engine("prior", seed=engine.seed)
+
+
+def samples(network: Network, engine: Engine, runtime: Runtime, evidence: Evidence, size: int) -> Samples:
+    from bnlang.engines import exact, sampling
+
+    if (engine := _sampler(engine, evidence)).sampled:
+        return sampling.draw(network, evidence, size, engine, runtime)
+    return exact.draw(network, evidence, size, engine.seed, runtime)
+
+
+def sample_blocks(
+    network: Network, engine: Engine, runtime: Runtime, evidence: Evidence, size: int
+) -> Iterator[Samples]:
+    from bnlang.engines import exact, sampling
+
+    if (engine := _sampler(engine, evidence)).sampled:
+        return sampling.draw_blocks(network, evidence, size, engine, runtime)
+    return exact.draw_blocks(network, evidence, size, engine.seed, runtime)
+
+
+def explain_samples(
+    network: Network, engine: Engine, runtime: Runtime, evidence: Evidence, size: int
+) -> Result:
+    from bnlang.interpreter.working.draws import explain_sample
+
+    if not (engine := _sampler(engine, evidence)).sampled:
+        hint = "name one, as in: using rejection, using likelihood or using gibbs"
+        raise QueryError("under evidence, explain shows the draws of a sampler", hint)
+    return explain_sample(network, evidence, size, engine, runtime)
