@@ -99,7 +99,7 @@ def main(folder):
         largest = 0.0
         for name, model in models.items():
             path = SCRATCH / f"written_{name}{extension}"
-            model.run(f'save "{path.as_posix()}"')
+            formats.write(model.session.state.network, path)
             largest = max(largest, difference(formats.read(path).network, peer(path)))
         assert largest < 1e-6, (peer.__name__, extension)
         rows.append([extension, peer.__name__, len(models), f"{largest:.0e}"])

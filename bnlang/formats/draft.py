@@ -92,8 +92,8 @@ class Draft:
 
     def declare(self, name: str, states: Sequence[str], span: Span, count: int | None = None) -> None:
         """`count` is the number of states, where the file also gives that. Unnamed states are numbered."""
-        if not name:
-            raise FileError("this variable has no name", "give it one", span)
+        if name in ("", "_"):
+            raise FileError("this variable has no name", "give it one, other than _", span)
         if name in self._declarations:
             hint = f"rename this one, or the one on line {self._declarations[name].line}"
             raise FileError(f"the variable {quote(name)} is declared twice", hint, span)
