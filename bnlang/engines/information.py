@@ -312,15 +312,11 @@ def _mean_bounds(term: _Term, means: Sequence[Real | None]) -> Floats:
 def _table(
     conditions: tuple[Variable, ...], values: Sequence[Real | None], source: _Cells, bounds: Floats | None
 ) -> Distribution:
-    """Exponents are set apart only for values that a float cannot hold."""
-    exponents = np.array([round(_log(v) / LN2) if v and abs(_log(v)) > 600 else 0 for v in values], np.int64)
-    mantissas = [
-        math.nan if value is None else numbers.as_float(numbers.multiply(value, numbers.scaled(1, -exponent)))
-        for value, exponent in zip(values, exponents.tolist(), strict=True)
-    ]
+    parts = [(math.nan, 0) if value is None else numbers.split(value) for value in values]
+    mantissas, exponents = map(np.array, zip(*parts, strict=True))
     return Distribution(
         conditions,
-        np.array(mantissas),
+        mantissas,
         engine=source.engine,
         conditions=len(conditions),
         exponents=exponents if exponents.any() else None,

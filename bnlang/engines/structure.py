@@ -2,12 +2,14 @@
 
 from collections.abc import Iterable, Sequence
 
+from bnlang.diagnostics import QueryError
+from bnlang.engines.buckets import Bucket, Order, Product, eliminate
 from bnlang.model import graph
 from bnlang.model.network import Network
-from bnlang.model.query import Evidence
-from bnlang.model.results import Names, Truth
+from bnlang.model.query import Evidence, Query
+from bnlang.model.results import Factors, Names, Truth
 from bnlang.model.separation import ObservedGraph
-from bnlang.model.variable import Variable, configurations
+from bnlang.model.variable import Variable, configurations, quote
 
 
 def dsep(
@@ -57,3 +59,19 @@ def polytree(network: Network) -> bool:
             parts += 1
             seen.update(graph.reach([name], neighbours))
     return sum(map(len, network.parents.values())) == len(neighbours) - parts
+
+
+def factors(network: Network, query: Query, order: Order) -> Factors:
+    """The scope of each new factor, with nothing pruned. The heuristic completes a partial order."""
+    product = Product(network, query)
+    buckets = eliminated(product, order)
+    return Factors([network[b.name] for b in buckets], [product.over(b.scope) for b in buckets], query)
+
+
+def eliminated(product: Product, order: Order) -> list[Bucket]:
+    """The steps that sum out a query's hidden variables, under an order that names no others."""
+    for name in order if isinstance(order, tuple) else ():
+        if name in product.observed or name in product.asked:
+            role = "is observed" if name in product.observed else "is asked about"
+            raise QueryError(f"{quote(name)} {role}, so it is not eliminated", "leave it out of the order")
+    return eliminate(product.scopes, product.sizes, [product.hidden], order)

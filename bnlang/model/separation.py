@@ -1,7 +1,7 @@
 """d-separation (Pearl 1988; the search is algorithm 3.1 of Koller and Friedman 2009)."""
 
 from collections import ChainMap, deque
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator
 from itertools import pairwise
 from typing import TypeAlias
 
@@ -47,7 +47,7 @@ class ObservedGraph:
     """
 
     def __init__(self, network: Network, given: Iterable[Variable], evidence: Evidence) -> None:
-        self.parents = ChainMap[str, Sequence[str]]({}, network.parents)  # type: ignore[arg-type]
+        self.parents = ChainMap({}, network.parents)
         self.observed = dict.fromkeys(variable.name for variable in given)
         self.virtual: dict[str, Finding] = {}
         self.cut = {finding.variable.name: () for finding in evidence if isinstance(finding, Do)}
@@ -63,7 +63,7 @@ class ObservedGraph:
     def _attach(self, finding: Finding) -> str:
         name = f"\0{len(self.virtual)}"
         self.virtual[name] = finding
-        self.parents[name] = [variable.name for variable in involved([finding])]
+        self.parents[name] = tuple(variable.name for variable in involved([finding]))
         for parent in self.parents[name]:
             self._virtual_children.setdefault(parent, []).append(name)
         return name

@@ -1,1 +1,59 @@
-"""Worked solutions, traced from the engines that give the answers."""
+"""Worked solutions, traced from the engines that give the answers. Each is imported when it is needed."""
+
+from collections.abc import Sequence
+
+from bnlang.engines.runtime import Runtime
+from bnlang.model.document import Document
+from bnlang.model.network import Network
+from bnlang.model.query import Engine, Evidence, Query
+from bnlang.model.variable import Variable
+
+
+def explain_query(network: Network, query: Query, engine: Engine, runtime: Runtime) -> Document:
+    if engine.sampled:
+        from bnlang.interpreter.working.draws import explain_estimate
+
+        return explain_estimate(network, query, engine, runtime)
+    from bnlang.interpreter.working.methods import probability
+
+    return probability(network, query, engine, runtime)
+
+
+def explain_most_probable(
+    network: Network,
+    variables: Sequence[Variable] | None,
+    evidence: Evidence,
+    k: int | None,
+    engine: Engine,
+    runtime: Runtime,
+) -> Document:
+    from bnlang.interpreter.working.methods import most_probable
+
+    return most_probable(network, variables, evidence, k, engine, runtime)
+
+
+def explain_factors(network: Network, query: Query, order: tuple[str, ...] | str | None) -> Document:
+    from bnlang.engines.structure import eliminated
+    from bnlang.interpreter.working.eliminating import plan
+    from bnlang.interpreter.working.sheet import Sheet
+
+    sheet = Sheet(network, query)
+    return Document(list(plan(sheet, eliminated(sheet, order), order)))
+
+
+def explain_dsep(
+    network: Network,
+    xs: Sequence[Variable],
+    ys: Sequence[Variable],
+    given: Sequence[Variable],
+    evidence: Evidence,
+) -> Document:
+    from bnlang.interpreter.working.trails import separation
+
+    return Document(separation(network, xs, ys, given, evidence))
+
+
+def explain_cluster(before: Network, after: Network, name: str, members: Sequence[Variable]) -> Document:
+    from bnlang.interpreter.working.merging import clustering
+
+    return Document(clustering(before, after, name, members))

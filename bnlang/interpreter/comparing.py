@@ -1,0 +1,154 @@
+"""`compare`: every engine on one query, side by side."""
+
+import time
+from collections.abc import Iterator, Sequence
+from typing import NamedTuple
+
+import numpy as np
+
+from bnlang.diagnostics import Error, LimitError, QueryError, SamplingError
+from bnlang.engines.runtime import Runtime
+from bnlang.engines.sampling.stopping import DEFAULT_SAMPLES
+from bnlang.interpreter.answers import probability
+from bnlang.interpreter.working.layout import grid
+from bnlang.model import numbers
+from bnlang.model.document import Block, Paragraph
+from bnlang.model.network import Network
+from bnlang.model.numbers import Real
+from bnlang.model.pictures import Comparison, Point
+from bnlang.model.query import EXACT, SAMPLERS, Engine, Query
+from bnlang.model.results import Distribution, Marginals, Number
+from bnlang.model.variable import row_label
+
+Answer = Number | Distribution | Marginals
+
+QUICK = 0.2  # seconds
+FEWEST = 10  # samples at the start of a curve
+POINTS = 13  # on a curve
+
+
+class _Trial(NamedTuple):
+    engine: Engine
+    outcome: Answer | Error
+    seconds: float
+
+
+def compare(network: Network, query: Query, engine: Engine, runtime: Runtime, curves: bool) -> Comparison:
+    """The engine that the user names keeps all its options. The samplers share its seed and its limits."""
+    if engine.uniforms is not None or engine.columns is not None:
+        raise QueryError("compare draws its own samples", "leave out uniforms: and from:")
+    seed = runtime.seeded().seed if engine.seed is None else engine.seed
+    shared = Engine(samples=engine.samples, error=engine.error, seconds=engine.seconds)
+    engines = [
+        (engine if name == engine.name else shared)._replace(name=name, seed=seed)
+        for name in EXACT + SAMPLERS
+    ]
+    trials = [_timed(network, query, each, runtime) for each in engines]
+    answers = [trial.outcome for trial in trials if not isinstance(trial.outcome, Error)]
+    truth = next((answer for answer in answers if answer.run is None), None)
+    cell = _first_uncertain(answers[0]) if answers else 0
+    blocks = [*_remarks(truth, answers, cell), _table(trials, truth, cell), *_notes(trials)]
+    blocks.append(Paragraph(f"The samplers use the seed {seed}."))
+    exact = None if truth is None else _entry(truth, cell).value
+    sampled = [trial for trial in trials if trial.engine.sampled and curves]
+    points = {str(trial.engine.name): list(_curve(network, query, trial, runtime, cell)) for trial in sampled}
+    return Comparison(blocks, query, None if exact is None else numbers.as_float(exact), points)
+
+
+def _try(network: Network, query: Query, engine: Engine, runtime: Runtime) -> _Trial:
+    """A refusal is an outcome. A mistake in the question, such as impossible evidence, is an error."""
+    started = time.perf_counter()
+    try:
+        outcome: Answer | Error = probability(network, engine, runtime, query)
+    except (LimitError, SamplingError) as error:
+        outcome = error
+    return _Trial(engine, outcome, time.perf_counter() - started)
+
+
+def _timed(network: Network, query: Query, engine: Engine, runtime: Runtime) -> _Trial:
+    """A quick trial is made again, so that its time leaves out the loading of the engine."""
+    trial = _try(network, query, engine, runtime)
+    return _try(network, query, engine, runtime) if trial.seconds < QUICK else trial
+
+
+def _tables(answer: Distribution | Marginals) -> list[Distribution]:
+    return list(answer.values()) if isinstance(answer, Marginals) else [answer]
+
+
+def _flat(answer: Answer) -> np.ndarray:
+    if isinstance(answer, Number):
+        return np.array([float(answer)])
+    return np.concatenate([table.array for table in _tables(answer)])
+
+
+def _first_uncertain(answer: Answer) -> int:
+    values = _flat(answer)
+    return int(np.argmax((values > 0) & (values < 1)))
+
+
+def _entry(answer: Answer, cell: int) -> Number:
+    """One number of an answer. Its question is its label."""
+    if isinstance(answer, Number):
+        return answer
+    for table in _tables(answer):
+        if cell < len(table):
+            break
+        cell -= len(table)
+    entry = Number(table.entry(cell), row_label(table.variables, cell))
+    if table.bounds is not None and not np.isnan(table.bounds[:, cell]).any():
+        error, low, high = map(numbers.scaled, table.bounds[:, cell])
+        entry.bounds = error, low, high
+    return entry
+
+
+def _error(answer: Answer, truth: Answer) -> Real | float:
+    """The largest distance from the exact answer."""
+    if isinstance(answer, Number) and isinstance(truth, Number) and None not in (answer.value, truth.value):
+        return numbers.absolute(numbers.subtract(answer.value or 0, truth.value or 0))
+    values, exact = _flat(answer), _flat(truth)
+    gaps = abs(values - exact)
+    return float(gaps.max(where=gaps > float(numbers.NOISE) * exact, initial=0))
+
+
+def _remarks(truth: Answer | None, answers: Sequence[Answer], cell: int) -> Iterator[Block]:
+    if answers and not isinstance(answers[0], Number):
+        error = " The error is the largest over all rows." * (truth is not None)
+        yield Paragraph(f"The estimate is that of the row {_entry(answers[0], cell).question}.{error}")
+    if truth is None:
+        yield Paragraph("No exact engine answered, so the true errors are unknown.")
+
+
+def _table(trials: Sequence[_Trial], truth: Answer | None, cell: int) -> Block:
+    rows = []
+    for engine, outcome, seconds in trials:
+        if isinstance(outcome, Error):
+            columns = ["refused", "", "", "", ""]
+        else:
+            entry, run = _entry(outcome, cell), outcome.run
+            columns = [
+                "undefined" if entry.value is None else numbers.show(entry.value),
+                f"[{', '.join(map(numbers.show, entry.bounds[1:]))}]" if entry.bounds else "",
+                "" if truth is None else numbers.show(_error(outcome, truth), 2),
+                *([f"{run.samples:,}", f"{run.ess:,.0f}"] if run else ["", ""]),
+            ]
+        rows.append([str(engine.name), *columns, f"{1000 * seconds:,.1f}"])
+    return grid(["engine", "estimate", "95% interval", "error", "samples", "effective", "time (ms)"], rows)
+
+
+def _notes(trials: Sequence[_Trial]) -> Iterator[Block]:
+    for engine, outcome, _ in trials:
+        if isinstance(outcome, Error):
+            yield Paragraph(f"{engine.name} refused: {outcome.message}.")
+        elif outcome.run and outcome.run.note:
+            yield Paragraph(f"{engine.name}: {outcome.run.note}.")
+
+
+def _curve(network: Network, query: Query, trial: _Trial, runtime: Runtime, cell: int) -> Iterator[Point]:
+    """Runs of growing length, up to that of the trial. Those that support no estimate are left out."""
+    run = None if isinstance(trial.outcome, Error) else trial.outcome.run
+    most = run.samples if run else trial.engine.samples or DEFAULT_SAMPLES
+    counts = np.unique(np.geomspace(min(FEWEST, most), most, POINTS).round().astype(int)).tolist()
+    engines = [trial.engine._replace(samples=count, error=None, seconds=None) for count in counts[:-1]]
+    for _, outcome, _ in [*(_try(network, query, engine, runtime) for engine in engines), trial]:
+        if not isinstance(outcome, Error) and outcome.run and (entry := _entry(outcome, cell)).interval:
+            yield Point(outcome.run.samples, float(entry), *entry.interval)

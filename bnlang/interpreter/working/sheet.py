@@ -1,0 +1,134 @@
+"""A query's factors in exact fractions, with their symbols, combined by the exact engine's own operation."""
+
+import math
+from collections.abc import Iterator, Mapping, Sequence
+from fractions import Fraction
+from functools import cached_property
+from typing import NamedTuple
+
+import numpy as np
+
+from bnlang.diagnostics import listing
+from bnlang.engines.buckets import Product, Scope
+from bnlang.engines.exact.contraction import contract
+from bnlang.engines.exact.tensor import ONE, Tensor
+from bnlang.engines.rewrite import Problem, rewrite
+from bnlang.interpreter.working import figures
+from bnlang.interpreter.working.layout import (
+    MOST_ROWS,
+    cells,
+    conditional,
+    exactly,
+    grid,
+    joint_states,
+    left_out,
+    mention,
+)
+from bnlang.model.document import Block, Paragraph
+from bnlang.model.query import Soft, involved
+
+MOST_FACTORS = 24  # in a solution that is worked in full
+MOST_ENTRIES = 2**12  # of a table that is worked out in fractions
+MOST_NUMBERS = 18  # written out in one row
+
+
+class Factor(NamedTuple):
+    symbol: str
+    tensor: Tensor
+
+    def at(self, states: Mapping[str, int]) -> Fraction:
+        return Fraction(self.tensor.values[tuple(states[name] for name in self.tensor.scope)])
+
+
+class Sheet(Product):
+    @cached_property
+    def symbols(self) -> list[str]:
+        def said(name: str) -> str:
+            return mention(self.variables[name], self.observed.get(name))
+
+        tables = [conditional(said(v.name), map(said, self.network.parents[v.name])) for v in self.tables]
+        return tables + [f"soft({f.variable})" if isinstance(f, Soft) else f"[{f}]" for f in self.virtual]
+
+    @property
+    def small(self) -> bool:
+        """Whether the factors can be written out."""
+        return (
+            max(len(self.families), len(self.variables)) <= MOST_FACTORS
+            and all(self.rows(family) <= MOST_ENTRIES for family in self.families)
+            and all(variable.name in self.network.tables for variable in self.tables)
+        )
+
+    @cached_property
+    def problem(self) -> Problem:
+        evidence = self.query.evidence
+        return rewrite(self.network, list(self.variables.values()), evidence, as_written=True)
+
+    @cached_property
+    def owners(self) -> list[tuple[str, Fraction]]:
+        """Each factor's node in the problem, and what the rewriter has divided its table by."""
+        helpers = [name for name in self.problem.observed if name not in self.variables]
+        scales = [max(f.weights) if isinstance(f, Soft) else Fraction(1) for f in self.virtual]
+        return [*((v.name, Fraction(1)) for v in self.tables), *zip(helpers, scales, strict=True)]
+
+    @cached_property
+    def factors(self) -> list[Factor]:
+        factors = []
+        for symbol, scope, (name, scale) in zip(self.symbols, self.scopes, self.owners, strict=True):
+            node = self.problem.nodes[name]
+            tensor = Tensor((*node.parents, name), node.table * scale, -math.inf).given(self.problem.observed)
+            factors.append(Factor(symbol, tensor.arranged(scope)))
+        return factors
+
+    def remarks(self) -> Iterator[Paragraph]:
+        """What a reader needs to know about the factors."""
+        if dropped := [v for name, v in self.network.variables.items() if name not in self.variables]:
+            yield Paragraph(
+                f"Left out: {listing(dropped)}. A variable that is no ancestor of the query or the evidence "
+                "sums to 1, and changes nothing."
+            )
+        for action in self.acted.values():
+            yield Paragraph(f"{action} sets {action.variable} from outside, so its table leaves the product.")
+        for finding, symbol in zip(self.virtual, self.symbols[len(self.tables) :], strict=True):
+            if isinstance(finding, Soft):
+                yield Paragraph(f"The factor {symbol} holds the likelihoods of {finding}.")
+            else:
+                states = f" states of {listing(involved([finding]))}" * bool(involved([finding]))
+                yield Paragraph(
+                    f"The factor {symbol} is 1 in the{states or ' cases'} where it holds, and else 0."
+                )
+
+    def combine(self, factors: Sequence[Factor], scope: Scope, maximise: bool = False) -> Tensor:
+        """The product of some factors, with every variable outside `scope` summed or maximised out."""
+        joined = Tensor(scope, np.full([self.sizes[name] for name in scope], Fraction(1)), -math.inf)
+        for _, tensor in factors:
+            joined = contract(joined, tensor, frozenset([*joined.scope, *tensor.scope]))
+        return contract(joined, ONE, frozenset(scope), maximise).arranged(scope)
+
+    def table(self, made: Factor, factors: Sequence[Factor], maximise: bool = False) -> Block:
+        """A new factor, with the entries that were joined to make each of its rows."""
+        variables = self.over(made.tensor.scope)
+        if (count := self.rows(made.tensor.scope)) > MOST_ROWS:
+            return left_out(count)
+        gone = self.over(self.eliminated(factors, made.tensor.scope))
+        rows = []
+        for row in joint_states(variables):
+            terms = [[factor.at(row | more) for factor in factors] for more in joint_states(gone)]
+            working = _working(terms, ", " if maximise else " + ")
+            rows.append([*cells(variables, row), *working, *exactly(made.at(row))])
+        header = ["products", "joined", "maximum" if maximise else "sum" if gone else "value", "fraction"]
+        return grid([*variables, *header], rows)
+
+    def eliminated(self, factors: Sequence[Factor], scope: Scope) -> list[str]:
+        """The variables of some factors that are outside a scope."""
+        held = {name for factor in factors for name in factor.tensor.scope}
+        return [name for name in self.sizes if name in held and name not in scope]
+
+
+def _working(terms: Sequence[Sequence[Fraction]], sign: str) -> list[str]:
+    """The products and then their values, as far as they are short and say something new."""
+    products = len(terms[0]) > 1 and len(terms) * len(terms[0]) <= MOST_NUMBERS
+    values = 1 < len(terms) <= MOST_NUMBERS // 2
+    return [
+        sign.join(map(figures.times, terms)) if products else "",
+        sign.join(figures.short(math.prod(term)) for term in terms) if values else "",
+    ]
