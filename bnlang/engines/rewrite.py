@@ -5,6 +5,7 @@ cut a variable from its parents, and wide gates and formulas become chains of he
 outcome is again a Bayesian network, so every engine gets all of these with no code of its own.
 """
 
+import math
 from collections.abc import Iterable, Sequence
 from fractions import Fraction
 from itertools import count
@@ -30,12 +31,13 @@ class Node(NamedTuple):
     """A variable's table, with an axis for each parent and then one for the variable.
 
     One-state parents are left out. `determined` marks a helper that is a function of its parents,
-    which may therefore be maximised in place of summed.
+    which may therefore be maximised in place of summed. No nonzero entry is below 2^-spread.
     """
 
     parents: tuple[str, ...]
     table: NDArray[Any]
     determined: bool = False
+    spread: float = 1074
 
     @property
     def size(self) -> int:
@@ -105,12 +107,15 @@ class _Rewriter:
                     stack += missing
                     continue
                 if name not in families:
-                    families[name] = _family(self.network.table(name), self.as_written)
+                    family = _family(self.network.table(name), self.as_written)
+                    families[name] = {part: _measured(node) for part, node in family.items()}
                 nodes.update(families[name])
             stack.pop()
 
     def add(self, name: str, node: Node) -> str:
-        self.nodes[name] = node._replace(table=as_fractions(node.table)) if self.as_written else node
+        self.nodes[name] = _measured(
+            node._replace(table=as_fractions(node.table)) if self.as_written else node
+        )
         return name
 
     def intervene(self, action: Do) -> None:
@@ -132,12 +137,25 @@ class _Rewriter:
 
     def soft(self, finding: Soft) -> str:
         variable, top = finding.variable, max(finding.weights)
+        if any(0 < weight / top < limits.SMALLEST_ENTRY for weight in finding.weights):
+            message = (
+                f"the soft evidence on {variable} has weights more than {1 / limits.SMALLEST_ENTRY:.0e} apart"
+            )
+            raise LimitError(message, "write 0 for a state that is ruled out")
         self.include([variable.name])
         table = np.array(
             [[w / top, 1 - w / top] for w in finding.weights], object if self.as_written else float
         )
         node = Node((variable.name,), table) if variable.size > 1 else Node((), table[0])
         return self.add(f"{HELPER}{len(self.nodes)}", node)
+
+
+def _measured(node: Node) -> Node:
+    parents, table, determined, _ = node
+    if table.dtype == object:
+        return Node(parents, table, determined, -math.inf)
+    least = 1 if determined else table.min() or table.min(where=table > 0, initial=1)
+    return Node(parents, table, determined, -math.log2(least))
 
 
 def _family(cpd: Cpd, as_written: bool) -> dict[str, Node]:

@@ -1,0 +1,217 @@
+"""From scopes and sizes to a tree of pairwise contractions, with its cost. It sees no numbers."""
+
+import math
+from collections import Counter
+from collections.abc import Callable, Collection, Iterator, Sequence
+from functools import cached_property
+from heapq import heapify, heappop, heappush
+from itertools import chain, combinations
+from typing import NamedTuple
+
+from bnlang.engines.exact import ordering
+from bnlang.engines.exact.ordering import Graph, Scopes, Sizes
+
+UNIT = -1  # in place of a tensor's number: the constant 1
+
+# A rough model of time. It steers choices without a clock, so that they are the same on every run.
+STEP_SECONDS = 4e-6  # for each contraction
+ENTRY_SECONDS = 2e-9  # for each entry read or written
+PRODUCT_SECONDS = 1e-10  # for each multiplication
+VISIT_SECONDS = 1.5e-6  # for each variable and neighbour that a heuristic meets
+SEARCH_SECONDS = 2.5  # the most to spend on looking for an order
+HOPELESS = 2**56  # entries of a clique, at which an order is given up
+
+
+class Step(NamedTuple):
+    """Contract two earlier tensors. Tensors are numbered: the leaves, then each step's result."""
+
+    left: int
+    right: int
+    keep: frozenset[str]
+    maximise: bool
+
+
+class Plan:
+    """A contraction tree. `scopes` has the variables of each tensor, and last those of `UNIT`."""
+
+    def __init__(
+        self, scopes: list[frozenset[str]], sizes: Sizes, steps: list[Step], order: Sequence[str]
+    ) -> None:
+        self.scopes, self.sizes, self.steps, self.order = scopes, sizes, steps, order
+        self.leaves = len(scopes) - len(steps) - 1
+        self.root = len(scopes) - 2
+
+    def resized(self, sizes: Sizes) -> "Plan":
+        """The same tree with other sizes for some variables."""
+        return Plan(self.scopes, {**self.sizes, **sizes}, self.steps, self.order)
+
+    def size(self, scope: Collection[str]) -> int:
+        return math.prod(map(self.sizes.__getitem__, scope))
+
+    def clique(self, step: Step) -> frozenset[str]:
+        return self.scopes[step.left] | self.scopes[step.right]
+
+    @cached_property
+    def entries(self) -> list[int]:
+        """The size of each tensor."""
+        return list(map(self.size, self.scopes))
+
+    @cached_property
+    def products(self) -> list[int]:
+        """The multiplications of each step."""
+        return [self.size(self.clique(step)) for step in self.steps]
+
+    @cached_property
+    def seconds(self) -> float:
+        """The predicted time of one pass."""
+        products = sum(
+            count * (ENTRY_SECONDS if step.maximise else PRODUCT_SECONDS)
+            for step, count in zip(self.steps, self.products, strict=True)
+        )
+        return len(self.steps) * STEP_SECONDS + 2 * sum(self.entries) * ENTRY_SECONDS + products
+
+    def memory(self, stored: bool) -> int:
+        """The peak bytes of a run that frees each tensor after use, or that stores them for a pass back."""
+        entries = self.entries
+        live = peak = work = 0
+        for index, (left, right, _, _) in enumerate(self.steps, self.leaves):
+            # A step may turn both of its operands, and a pass back makes a result the size of each.
+            turned = entries[left] + entries[right] + entries[index]
+            work = max(work, turned)
+            live += entries[index]
+            peak = max(peak, live + turned)
+            if not stored:
+                live -= sum(entries[operand] for operand in (left, right) if operand >= self.leaves)
+        return 8 * (live + 2 * work if stored else peak)
+
+
+class _Tree:
+    """A plan in the making. A variable goes as soon as one tensor alone holds it."""
+
+    def __init__(self, scopes: Scopes, sizes: Sizes, held: Collection[str]) -> None:
+        self.scopes, self.sizes = list(map(frozenset, scopes)), sizes
+        self.holders = Counter(chain(held, *scopes))
+        self.steps: list[Step] = []
+        self.maximise = False
+
+    def size(self, scope: Collection[str]) -> int:
+        return math.prod(map(self.sizes.__getitem__, scope))
+
+    def join(self, left: int, right: int) -> int:
+        scopes, holders = self.scopes, self.holders
+        a, b = scopes[left], scopes[right] if right != UNIT else frozenset()
+        for name in a & b:
+            holders[name] -= 1
+        keep = frozenset([name for name in a | b if holders[name] > 1])
+        self.steps.append(Step(left, right, keep, self.maximise))
+        scopes.append(keep)
+        return len(scopes) - 1
+
+    def join_all(self, tensors: list[int]) -> int:
+        """Join the smallest first; among a few large ones, the pair with the smallest result."""
+        if len(tensors) == 2:
+            return self.join(*tensors)
+        heap = [(self.size(self.scopes[index]), index) for index in tensors]
+        large = max(heap)[0] > 1000
+        heapify(heap)
+        while len(heap) > 1:
+            if large and 2 < len(heap) < 9:
+                pair = min(combinations(sorted(heap), 2), key=lambda two: self.outcome(two[0][1], two[1][1]))
+                heap = sorted(set(heap) - set(pair))
+            else:
+                pair = heappop(heap), heappop(heap)
+            joined = self.join(pair[0][1], pair[1][1])
+            heappush(heap, (self.size(self.scopes[joined]), joined))
+        return heap[0][1]
+
+    def outcome(self, left: int, right: int) -> int:
+        a, b = self.scopes[left], self.scopes[right]
+        return self.size([name for name in a | b if self.holders[name] > (name in a) + (name in b)])
+
+
+def build(
+    scopes: Scopes, sizes: Sizes, order: Sequence[str], keep: Collection[str], late: Collection[str] = ()
+) -> Plan:
+    """Bucket elimination (Dechter 1999) as a tree. The order ends with `late`, which are maximised."""
+    tree = _Tree(scopes, sizes, [*keep, *late])
+    places = dict.fromkeys(keep, len(order)) | {name: place for place, name in enumerate(order)}
+    buckets: list[list[int]] = [[] for _ in range(len(order) + 1)]
+    place, last = places.__getitem__, len(order)
+    for index, scope in enumerate(scopes):
+        buckets[min(map(place, scope), default=last)].append(index)
+    for name, bucket in zip(order, buckets, strict=False):
+        if name in late and not tree.maximise:
+            tree.maximise = True
+            tree.holders.subtract(list(late))
+        if bucket:
+            index = tree.join_all(bucket) if len(bucket) > 1 else tree.join(bucket[0], UNIT)
+            buckets[min(map(place, tree.scopes[index]), default=last)].append(index)
+    if buckets[last]:
+        tree.join_all(buckets[last])
+    return Plan([*tree.scopes, frozenset()], sizes, tree.steps, order)
+
+
+Strategy = Callable[[Graph, Sequence[str]], Iterator[str]]
+
+
+def plan(
+    scopes: Scopes,
+    sizes: Sizes,
+    keep: Collection[str] = (),
+    late: Collection[str] = (),
+    order: Sequence[str] | str | None = None,
+    runs: float = 1,
+) -> Plan | None:
+    """A plan that leaves `keep`, maximises `late` and sums the rest. It is to be run about `runs` times.
+
+    `order` is a heuristic, or variables to eliminate first. Otherwise orders are tried for as long as
+    the best plan is predicted to take several times longer than the search has. None means that all are hopeless.
+    """
+    stages = [[n for n in sizes if n not in keep and n not in late], [n for n in sizes if n in late]]
+    first = () if order is None or isinstance(order, str) else order
+    attempts = _tries(stages)
+    if isinstance(order, str):
+        attempts = iter([(ordering.GRAPHS[order], ordering.greedy, stages)])
+    best, spent, bound = None, 0.0, HOPELESS
+    for kind, strategy, ranked in attempts:
+        graph, found, largest = kind(scopes, sizes), [], 0
+        spent += (10 + len(scopes)) * VISIT_SECONDS
+        for name in _staged(graph, strategy, ranked, first):
+            others = graph.neighbours[name]
+            spent += (2 + len(others)) * VISIT_SECONDS
+            largest = max(largest, math.prod(map(sizes.__getitem__, others), start=sizes[name]))
+            if largest > bound:
+                break
+            found.append(name)
+        else:
+            candidate = build(scopes, sizes, found, keep, late)
+            spent += len(candidate.steps) * 3 * VISIT_SECONDS
+            if best is None or candidate.seconds < best.seconds:
+                best, bound = candidate, min(HOPELESS, 8 * largest)
+        gain = math.inf if best is None else runs * (best.seconds - len(best.steps) * STEP_SECONDS)
+        if not runs or spent >= min(gain / 3, SEARCH_SECONDS):
+            break
+    return best
+
+
+def _staged(graph: Graph, strategy: Strategy, stages: list[list[str]], first: Sequence[str]) -> Iterator[str]:
+    for names in stages:
+        if first:
+            members = set(names)
+            yield from ordering.following(graph, [name for name in first if name in members])
+            names = [name for name in names if name in graph.neighbours]
+        yield from strategy(graph, names)
+
+
+def _tries(stages: list[list[str]]) -> Iterator[tuple[type[Graph], Strategy, list[list[str]]]]:
+    """The cheapest heuristic first, then better ones, then those again with ties broken at random."""
+    yield Graph, ordering.greedy, stages
+    yield ordering.WeightedFillGraph, ordering.greedy, stages
+    yield ordering.FillGraph, ordering.greedy, stages
+    yield Graph, ordering.sweep, stages
+    from random import Random
+
+    random = Random(0)
+    while True:
+        for kind in ordering.FillGraph, ordering.WeightedFillGraph:
+            yield kind, ordering.greedy, [random.sample(names, len(names)) for names in stages]

@@ -1,0 +1,134 @@
+"""Fits a plan to the memory limit by cutting the states of a few variables into ranges.
+
+Each choice of ranges is a slice: the same tree on smaller tables. This is cutset conditioning
+(Pearl 1988). The slices are independent jobs, and they do not depend on who runs them.
+"""
+
+import math
+from collections import Counter
+from collections.abc import Callable, Container, Iterator, Sequence
+from itertools import accumulate, product
+from typing import Any, NamedTuple, TypeAlias, TypeVar
+
+from bnlang.diagnostics import LimitError
+from bnlang.engines.exact.executor import Watch
+from bnlang.engines.exact.planner import HOPELESS, Plan
+from bnlang.engines.exact.tensor import Tensor
+from bnlang.engines.runtime import Runtime
+from bnlang.model import numbers
+
+Ranges: TypeAlias = dict[str, slice]
+Outcome = TypeVar("Outcome")
+
+HOUR = 3600.0  # predicted seconds beyond which work is refused
+NOTICEABLE = 0.2  # predicted seconds from which progress is reported
+ACTIVITY = "exact inference"
+ESTIMATE = "ask for an estimate: using importance, or using gibbs"
+
+
+class Slice(NamedTuple):
+    """One job: a plan, and its leaves cut to `ranges`."""
+
+    plan: Plan
+    leaves: Sequence[Tensor]
+    ranges: Ranges
+    watch: Watch | None = None
+
+
+class Schedule(NamedTuple):
+    """A plan with its leaves. Each variable of `lengths` is taken that many states at a time."""
+
+    plan: Plan
+    leaves: Sequence[Tensor]
+    lengths: dict[str, int]
+    stored: bool
+
+    @property
+    def count_of_slices(self) -> int:
+        return math.prod(-(-self.plan.sizes[name] // length) for name, length in self.lengths.items())
+
+    @property
+    def each(self) -> Plan:
+        """The plan of the largest slice."""
+        return self.plan.resized(self.lengths) if self.lengths else self.plan
+
+    def ranges(self) -> Iterator[Ranges]:
+        cuts = [
+            [slice(start, start + length) for start in range(0, self.plan.sizes[name], length)]
+            for name, length in self.lengths.items()
+        ]
+        return (dict(zip(self.lengths, choice, strict=True)) for choice in product(*cuts))
+
+    def cut(self, ranges: Ranges) -> Slice:
+        return Slice(
+            self.plan, [leaf.within(ranges) for leaf in self.leaves] if ranges else self.leaves, ranges
+        )
+
+    def run(self, work: Callable[[Slice, Any], Outcome], detail: Any, runtime: Runtime) -> Iterator[Outcome]:
+        """`work(slice, detail)` for each slice, in order."""
+        if not self.lengths:
+            yield work(Slice(self.plan, self.leaves, {}, self._watch(runtime)), detail)
+            return
+        count, at_once = self.count_of_slices, runtime.memory_limit() // self.each.memory(self.stored)
+        outcomes = runtime.map(_run_slice, (self, work, detail), self.ranges(), max(1, at_once))
+        for done, outcome in enumerate(outcomes, 1):
+            runtime.report(ACTIVITY, done / count)
+            yield outcome
+
+    def _watch(self, runtime: Runtime) -> Watch | None:
+        if runtime.watch is None or self.plan.seconds < NOTICEABLE:
+            return None
+        weights = [1000 + size for size in self.plan.entries[self.plan.leaves : -1]]
+        done = list(accumulate([*weights, *weights[::-1]] if self.stored else weights))
+        parts = (part / done[-1] for part in done)
+        return lambda: runtime.report(ACTIVITY, next(parts))
+
+
+def _run_slice(shared: tuple[Schedule, Callable[[Slice, Any], Outcome], Any], ranges: Ranges) -> Outcome:
+    schedule, work, detail = shared
+    return work(schedule.cut(ranges), detail)
+
+
+def fit(
+    plan: Plan, leaves: Sequence[Tensor], stored: bool, whole: Container[str], runtime: Runtime, budget: float
+) -> Schedule:
+    """Halve the variable that most entries depend on, except those kept `whole`, until a slice fits."""
+    schedule = Schedule(plan, leaves, {}, stored)
+    while True:
+        each = schedule.each
+        seconds = each.seconds * schedule.count_of_slices * (3 if stored else 1)
+        if seconds <= budget and runtime.fits(each.memory(stored)):
+            return schedule
+        weights: Counter[str] = Counter()
+        for scope, size in zip(each.scopes, each.entries, strict=True):
+            weights.update({name: size for name in scope if name not in whole and each.sizes[name] > 1})
+        if seconds > budget or not weights:
+            raise _refusal(schedule, seconds, runtime)
+        name = max(sorted(weights), key=weights.__getitem__)
+        schedule.lengths[name] = -(-each.sizes[name] // 2)
+
+
+def _refusal(schedule: Schedule, seconds: float, runtime: Runtime) -> LimitError:
+    largest = max(schedule.plan.entries)
+    message = f"the exact answer needs a table of {numbers.show(float(largest), 2)} entries"
+    if not runtime.fits(needed := schedule.plan.memory(schedule.stored)):
+        message += f" and {spell_bytes(needed)} of memory; the limit is {spell_bytes(runtime.memory_limit())}"
+    if seconds > HOUR:
+        message += f", and it would take at least {numbers.show(round(seconds / HOUR), 2)} h"
+    return LimitError(message, f"allow more with --memory, or {ESTIMATE}" if schedule.lengths else ESTIMATE)
+
+
+def hopeless() -> LimitError:
+    return LimitError(f"the exact answer needs a table of over {numbers.show(HOPELESS, 1)} entries", ESTIMATE)
+
+
+def spell_bytes(count: float) -> str:
+    power = min(max(int(count).bit_length() - 1, 0) // 10, 4)
+    return f"{numbers.show(count / 1024**power, 3)} {['bytes', 'KB', 'MB', 'GB', 'TB'][power]}"
+
+
+def check_result(what: str, entries: int, entry_bytes: int, hint: str, runtime: Runtime) -> None:
+    """Refuse a result that is too large to hold."""
+    if not runtime.fits(entries * entry_bytes):
+        limit = spell_bytes(runtime.memory_limit())
+        raise LimitError(f"{what} would have {numbers.show(entries)} entries, too many for {limit}", hint)

@@ -1,0 +1,83 @@
+"""Sums over a problem: simplify it, plan, slice, run, and add up."""
+
+from collections.abc import Callable, Collection, Mapping, Sequence
+from functools import reduce
+from typing import NamedTuple
+
+from bnlang.engines.exact import planner
+from bnlang.engines.exact.contraction import contract
+from bnlang.engines.exact.executor import downward, upward
+from bnlang.engines.exact.factors import Factors, consistent
+from bnlang.engines.exact.slicing import HOUR, Schedule, Slice, fit, hopeless
+from bnlang.engines.exact.tensor import ONE, Tensor, add
+from bnlang.engines.runtime import Runtime
+
+Wanted = Mapping[int, Collection[str]]  # variables, by the number of a leaf that holds them
+Weigh = Callable[[Tensor], Tensor]
+
+SIMPLIFY_SECONDS = 6e-5  # the predicted time of a plan for each leaf, from which it pays to look at zeros
+
+
+class Solver(NamedTuple):
+    """Where to run, the user's elimination order if any, and the predicted seconds that are allowed."""
+
+    runtime: Runtime
+    order: Sequence[str] | str | None = None
+    budget: float = HOUR
+
+    def plan(
+        self, factors: Factors, keep: Collection[str] = (), late: Collection[str] = (), runs: float = 1
+    ) -> tuple[Factors, planner.Plan]:
+        """A plan, and the factors that it is for: they are simplified if it would be costly."""
+        plan = planner.plan(factors.scopes, factors.sizes, keep, late, self.order, runs=0)
+        if plan is None or runs * plan.seconds > SIMPLIFY_SECONDS * plan.leaves:
+            factors = consistent(factors, keep)
+            late = {name for name in late if name in factors.sizes}
+            plan = planner.plan(factors.scopes, factors.sizes, keep, late, self.order, runs)
+        if plan is None:
+            raise hopeless()
+        return factors, plan
+
+    def schedule(
+        self, factors: Factors, plan: planner.Plan, stored: bool, whole: Collection[str]
+    ) -> Schedule:
+        return fit(plan, list(factors.tensors.values()), stored, whole, self.runtime, self.budget)
+
+    def total(self, factors: Factors, keep: Collection[str] = ()) -> Tensor:
+        """The product of the factors, with all but `keep` summed out."""
+        factors, plan = self.plan(factors, keep)
+        return one_pass(self.schedule(factors, plan, False, keep), self.runtime)
+
+    def marginals(self, factors: Factors, plan: planner.Plan) -> tuple[Tensor, dict[str, Tensor]]:
+        """The total, and for each variable of the plan the sum over all the others."""
+        wanted = {leaf: [name] for leaf, name in enumerate(factors.tensors) if name in factors.sizes}
+        total, *sums = both_passes(self.schedule(factors, plan, True, ()), wanted, None, self.runtime)
+        return total, {tensor.scope[0]: tensor for tensor in sums}
+
+
+def one_pass(schedule: Schedule, runtime: Runtime) -> Tensor:
+    """The total."""
+    return reduce(add, schedule.run(slice_total, None, runtime))
+
+
+def slice_total(job: Slice, _: object) -> Tensor:
+    return upward(job.plan, job.leaves, False, job.watch)[job.plan.root]
+
+
+def both_passes(schedule: Schedule, wanted: Wanted, weigh: Weigh | None, runtime: Runtime) -> list[Tensor]:
+    """The total, then the whole product summed down to some variables of each wanted leaf.
+
+    `weigh` makes from the total one more factor for those products.
+    """
+    top = weigh(one_pass(schedule, runtime)) if weigh and schedule.lengths else weigh or ONE
+    slices = schedule.run(_slice_sums, (wanted, top), runtime)
+    return reduce(lambda first, second: list(map(add, first, second)), slices)
+
+
+def _slice_sums(job: Slice, goal: tuple[Wanted, Weigh | Tensor]) -> list[Tensor]:
+    (plan, leaves, ranges, watch), (wanted, top) = job, goal
+    tensors = upward(plan, leaves, True, watch)
+    total = tensors[plan.root]
+    outside = downward(plan, tensors, wanted, top(total) if callable(top) else top, watch)
+    sums = [contract(outside[leaf], leaves[leaf], frozenset(scope)) for leaf, scope in wanted.items()]
+    return [total, *([tensor.placed(ranges, plan.sizes) for tensor in sums] if ranges else sums)]
