@@ -25,7 +25,8 @@ STYLE = Style.from_dict(
 )
 
 _TOKEN = re.compile(
-    r"""(?P<comment>\#.*) | (?P<string>"(?:[^"\\]|\\.)*"?) | (?P<number>\d+(?:\.(?!\.)\d*)?(?:[eE][+-]?\d+)?%?)
+    r"""(?P<comment>\#.*) | (?P<string>"(?:[^"\\]|\\.)*"?)
+    | (?P<number>\d+(?:\.(?!\.)\d*)?(?:[eE][+-]?\d+)?%?)
     | (?P<word>^:\w* | \w+'*) | .""",
     re.VERBOSE,
 )

@@ -30,7 +30,7 @@ class Magic:
     def __init__(self, shell: Any) -> None:
         self.shell, self.shared = shell, Net()
 
-    @no_var_expand  # type: ignore[untyped-decorator]
+    @no_var_expand
     def run(self, line: str, cell: str | None = None) -> Result | None:
         """Run bnlang statements.
 

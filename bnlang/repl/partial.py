@@ -23,7 +23,7 @@ def prefix(text: str) -> Prefix | None:
     SOURCE.set(Source("", last))
     parser = lark().parse_interactive(last, "program")
     try:
-        return Prefix(parser.exhaust_lexer(), parser.accepts())
+        return Prefix(parser.exhaust_lexer(), parser.accepts())  # type: ignore[no-untyped-call]
     except (UnexpectedInput, Error):
         return None
 

@@ -18,9 +18,8 @@ from bnlang.interpreter.session import Session
 from bnlang.model.results import Number, Result, Truth
 from bnlang.model.variable import spell_value, string
 from bnlang.repl.statements import Edit, Written, changes, edited, nested, paths, written
-from bnlang.repl.transcript import Entry, Transcript
+from bnlang.repl.transcript import Entry, Transcript, rehearse
 from bnlang.syntax import ast
-from bnlang.syntax.parser import parse
 
 _TABLES = (ast.Cpt, ast.Definition, ast.Joint)
 
@@ -39,7 +38,7 @@ def save(transcript: Transcript, target: Path) -> str:
     )
     text, summary = "".join(f"{text}\n" for text in texts if text.strip()), "the statements that stand"
     try:
-        Session().check(parse(Source(str(target), text, target.parent)))
+        rehearse(Session(transcript.session.runtime), Source(str(target), text, target.parent), prompt=False)
     except Error:
         text, summary = _snapshot(transcript.session.state), "the model, constants and evidence as they stand"
     files.write_text(target, text)

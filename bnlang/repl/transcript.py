@@ -6,6 +6,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from bnlang import files
+from bnlang.checker import steps
 from bnlang.checker.state import State
 from bnlang.diagnostics import QueryError, Source, Span
 from bnlang.interpreter.loading import is_program
@@ -13,6 +14,7 @@ from bnlang.interpreter.session import Session
 from bnlang.model.results import Assertion, Result
 from bnlang.model.variable import quote, string
 from bnlang.repl.statements import changes, edited, written
+from bnlang.syntax.parser import parse
 
 
 class Entry(NamedTuple):
@@ -68,8 +70,7 @@ class Transcript:
             yield from self.open()
             for entry in typed:
                 self.entries.append(entry._replace(before=self.session.state.copy()))
-                for _ in self.session.execute(_changes_of(entry.source), prompt=True):
-                    pass
+                rehearse(self.session, _changes_of(entry.source), prompt=True)
 
     def _record(self, source: Source, results: Iterable[Result], opened: bool = False) -> Iterator[Result]:
         entry = Entry(source, self.session.state.copy(), [], opened)
@@ -88,6 +89,23 @@ class Transcript:
         except BaseException:
             self.session.state, self.entries = before
             raise
+
+
+def rehearse(session: Session, source: Source, prompt: bool) -> None:
+    """Check a text and make its changes to the state, but ask nothing and write nothing."""
+    for _ in session.run(_silent(session.check(parse(source), prompt))):
+        pass
+
+
+def _silent(program: list[steps.Step]) -> list[steps.Step]:
+    def later(deferred: steps.Deferred) -> steps.Deferred:
+        return steps.Deferred(lambda state: _silent(deferred.check(state)))
+
+    return [
+        steps.Step(span, later(action) if isinstance(action, steps.Deferred) else action)
+        for span, action in program
+        if isinstance(action, steps.Change | steps.Bind | steps.Learn | steps.Suppose | steps.Deferred)
+    ]
 
 
 def _changes_of(source: Source) -> Source:

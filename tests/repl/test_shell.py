@@ -1,0 +1,174 @@
+from pathlib import Path
+
+import pytest
+
+from bnlang.checker import operators, options
+from bnlang.interpreter.session import Session
+from bnlang.model.results import Assertion
+from bnlang.repl.partial import unfinished
+from bnlang.repl.shell import COMMANDS, Shell
+from bnlang.repl.topics import topics
+from bnlang.syntax.mistakes import FORMS
+
+MODEL = "var A, B\ncpt A: 0.3\ncpt B | A { true: 0.8; false: 0.1 }"
+
+
+def run_saved(path):
+    """A saved script runs as a file does. Gives its results and the session that it leaves."""
+    session = Session()
+    results = list(session.open(path))
+    assert all(result.passed for result in results if isinstance(result, Assertion))
+    return results, Shell(session)
+
+
+def answer(shell, question, capsys):
+    capsys.readouterr()
+    shell.handle(question)
+    return capsys.readouterr().out
+
+
+def test_a_failed_input_changes_nothing(enter):
+    assert "error" in enter(MODEL, "cpt A: 0.9; observe +B; P(+A | +A, -A)").err
+    assert enter("P(+A)").out == "P(A=true) = 0.3\n"
+
+
+@pytest.mark.parametrize("failure", [KeyboardInterrupt, ZeroDivisionError])
+def test_an_input_stopped_while_it_prints_changes_nothing(shell, enter, monkeypatch, failure):
+    def stop(*_):
+        raise failure
+
+    enter(MODEL)
+    with monkeypatch.context() as patch:
+        patch.setattr(shell.printer, "_text", stop)
+        assert "as they were" in enter("cpt A: 0.9; P(A)").err
+    assert enter("P(+A)").out == "P(A=true) = 0.3\n"
+
+
+def test_undo_takes_back_changes_one_by_one(enter):
+    assert enter(MODEL, "cpt A: 0.5", "observe +B", "P(A)", ":undo").err == "undid: observe +B\n"
+    assert enter("P(+A)").out == "P(A=true) = 0.5\n"
+    assert enter(":undo", "P(+A)").out == "P(A=true) = 0.3\n"
+    assert "nothing to undo" in enter(":undo", ":undo").err
+
+
+def test_reset_forgets_everything(enter):
+    assert enter(MODEL, "let c = 1", ":reset", "var A, c").err == ""
+
+
+def test_reload_reads_files_again_and_keeps_the_evidence(enter):
+    Path("m.bn").write_text(MODEL)
+    enter('use "m.bn"', 'observe +B; save "copy.bif"', "P(A)")
+    Path("copy.bif").unlink()
+    Path("m.bn").write_text(MODEL.replace("0.3", "0.5"))
+    assert enter(":reload") == ("", "reloaded\n")
+    assert enter("P(+A)").out == "P(A=true | B=true) = 0.8889\n"
+    assert not Path("copy.bif").exists()
+    Path("m.bn").write_text("var A")
+    assert "no variable" in enter(":reload").err
+    assert enter(":undo", "P(+A)").out == "P(A=true) = 0.5\n"
+
+
+def test_a_broken_opening_file_can_be_mended_and_reloaded(capsys):
+    Path("m.bn").write_text("var A\ncpt A: 3")
+    shell = Shell(Session(), "m.bn")
+    shell.begin()
+    assert "m.bn:2:" in capsys.readouterr().err
+    Path("m.bn").write_text("var A\ncpt A: 0.3\nquery P(+A)")
+    assert answer(shell, ":reload", capsys) == "P(A=true) = 0.3\n"
+
+
+def test_save_keeps_what_stands(enter):
+    enter(
+        MODEL + "  # mine",
+        "oops(",
+        "observe -B",
+        ":undo",
+        "assert 1 = 2",
+        "observe +B",
+        "(P(+A))",
+        ":save s.bn",
+    )
+    assert Path("s.bn").read_text() == MODEL + "  # mine\nobserve +B\nquery (P(+A))\n"
+    assert float(run_saved("s.bn")[0][0]) == pytest.approx(24 / 31)
+
+
+@pytest.mark.parametrize(
+    "inputs",
+    [
+        ["P(A)", "assert P(+A) = 0.3", "cpt A: 0.6", "cpt A: 0.7", "P(B)"],
+        ["let c = P(+A)", "cpt A: c / 2", "observe soft(+B: 0.7, -B: 0.1), A or B"],
+        ["var C, D", "cpt C, D: 0.5", "cpt C | A { true: 1; false: 0.5 }"],
+        ["for p in [0.1, 0.2] { cpt A: p; P(A) }"],
+        ["suppose { cpt A: 0.9; P(B) }", "explain P(+B)", "let e = [+A]", "observe e"],
+        ["cpt B: 0.5", "cpt A | B { true: 0.2; false: 0.9 }", "cluster A, B as AB"],
+        ["cpt A: 0.4", "network Second", "use sprinkler", "cpt Cloudy: 0.1", "cpt Cloudy: 0.2"],
+    ],
+)
+def test_a_saved_script_leaves_the_same_state(enter, capsys, inputs):
+    for text in [MODEL, *inputs]:
+        assert enter(text).err == ""
+    assert enter(":save s.bn").err.startswith("wrote s.bn")
+    assert enter("P(*)").out == answer(run_saved("s.bn")[1], "P(*)", capsys) != ""
+
+
+def test_a_script_saved_elsewhere_finds_its_files(capsys):
+    for folder in ("in", "out"):
+        Path(folder).mkdir()
+    Path("in/m.bn").write_text(MODEL)
+    Path("in/main.bn").write_text('use "m.bn"\n')
+    Path("rows.csv").write_text("A,B\ntrue,true\nfalse,true\n")
+    shell = Shell(Session(), "in/main.bn")
+    shell.begin()
+    shell.handle('P(+A) using prior(from: "rows.csv")')
+    shell.handle(':save "out/my script.bn"')
+    assert float(run_saved("out/my script.bn")[0][-1]) == 0.5
+    for own in ("in/m.bn", "in/main.bn"):
+        shell.handle(f":save {own}")
+        assert "would overwrite" in capsys.readouterr().err
+
+
+@pytest.mark.parametrize(
+    ("text", "said"),
+    [
+        (":udno", "did you mean :undo?"),
+        (":save", ":save FILE"),
+        (":undo 3", "the form is: :undo"),
+        (":save m.bif", 'save "m.bif"'),
+        (":save nowhere/s.bn", "cannot write"),
+        ("help gibs", "did you mean gibbs?"),
+    ],
+)
+def test_a_mistaken_command_gets_a_remedy(enter, text, said):
+    assert said in enter(text).err
+
+
+def test_help_covers_the_commands_and_the_language(enter):
+    overview = enter("help").out
+    for name, command in COMMANDS.items():
+        assert command.summary in overview
+        assert command.summary in enter(f"help {name}").out
+    assert {*FORMS, *operators.QUESTIONS, *operators.FUNCTIONS, *options.ENGINES, *options.LEARNERS} <= set(
+        topics()
+    )
+
+
+@pytest.mark.parametrize("topic", sorted({topic.name for topic in topics().values()}))
+def test_the_example_of_each_topic_runs_as_shown(enter, topic):
+    example = enter(f"help {topic}").out.split("\n\n", 1)[1]
+    out, err = enter(MODEL, example)
+    assert "error" not in err
+    assert "fault" not in err
+    assert "assertion failed" not in out
+    assert out or topic == "assert"
+
+
+@pytest.mark.parametrize(
+    "text", ["cpt B | A {", "cpt B | A {\n true: 0.8", "P(A |", "var A\nfor t in 1..2 {\n var B"]
+)
+def test_open_input_wants_more(text):
+    assert unfinished(text)
+
+
+@pytest.mark.parametrize("text", ["", "# {", 'print "("', "cpt A:", "P(A))", "P(A ? ", MODEL, "(" * 100])
+def test_whole_or_hopeless_input_does_not(text):
+    assert not unfinished(text)
