@@ -50,7 +50,8 @@ class _Job(NamedTuple):
 class Batches:
     """Answers a problem for many cases, each of which adds its own observations to the problem's.
 
-    Every column must be a node of the problem. Each method also returns the natural logarithm of each
+    There is at least one case, and every column is a node of the problem.
+    Each method also returns the natural logarithm of each
     case's probability, which is minus infinity for an impossible case. Plans are kept between calls.
     """
 
@@ -62,12 +63,13 @@ class Batches:
         """The joint posterior of the targets, with a row for each case; NaN where that is impossible."""
         shape = [problem.nodes[name].size for name in problem.targets]
         self._check(count * math.prod(shape))
-        tables, logs = zip(*self._run(_posteriors, problem, columns, count, False), strict=True)
+        tables, logs = zip(*self._run(_posteriors, problem, _filled(columns), count, False), strict=True)
         return np.concatenate(tables), np.concatenate(logs)
 
     def marginals(self, problem: Problem, columns: Columns, count: int) -> tuple[dict[str, Array], Array]:
         """Each node's posterior, with a row for each case; NaN where that is impossible."""
         self._check(count * sum(node.size for node in problem.nodes.values()))
+        columns = {**dict.fromkeys(problem.nodes, np.full(count, -1, np.int8)), **columns}
         tables, logs = zip(*self._run(_marginals, problem, columns, count, True), strict=True)
         return {name: np.concatenate([t[name] for t in tables]) for name in problem.nodes}, np.concatenate(
             logs
@@ -76,7 +78,7 @@ class Batches:
     def counts(self, problem: Problem, columns: Columns, weights: Array) -> tuple[dict[str, Array], Array]:
         """Each node's expected counts, shaped like its table. An impossible case adds nothing."""
         counts, logs = {name: np.zeros(node.table.shape) for name, node in problem.nodes.items()}, []
-        for tables, part in self._run(_counts, problem, columns, len(weights), True, weights):
+        for tables, part in self._run(_counts, problem, _filled(columns), len(weights), True, weights):
             logs.append(part)
             for name, table in tables.items():
                 counts[name] += table
@@ -94,7 +96,6 @@ class Batches:
         stored: bool,
         weights: Array | None = None,
     ) -> Iterator[tuple[Outcome, Array]]:
-        columns = {name: column for name, column in columns.items() if column.max(initial=-1) >= 0}
         setup = self._setup(problem, columns, count, stored)
         size = setup.schedule.plan.sizes[CASE]
         cuts = [slice(start, min(start + size, count)) for start in range(0, count, size)]
@@ -146,6 +147,10 @@ class Batches:
         while cases > 1 and not self.runtime.fits(2 * plan.resized({CASE: cases}).memory(stored)):
             cases //= 2
         return fit(plan.resized({CASE: cases}), (), stored, keep, self.runtime, HOUR / -(-count // cases))
+
+
+def _filled(columns: Columns) -> Columns:
+    return {name: column for name, column in columns.items() if column.max() >= 0}
 
 
 def _free(name: str, node: Node, fixed: set[str]) -> list[str]:
@@ -210,10 +215,10 @@ def _posteriors(setup: _Setup, job: _Job) -> tuple[Array, Array]:
 
 def _marginals(setup: _Setup, job: _Job) -> tuple[dict[str, Array], Array]:
     sizes = setup.schedule.plan.sizes
-    wanted = {leaf: [name, CASE] for leaf, name in enumerate(setup.nodes) if name in sizes}
+    wanted = {leaf: [name, CASE] for leaf, name in enumerate(setup.gapped, len(setup.nodes))}
     total, *sums = both_passes(_with_leaves(setup, job), wanted, None, setup.runtime)
     tables = {name: _certain(setup, job, name, total) for name in setup.nodes if name not in sizes}
-    for (name, _), tensor in zip(wanted.values(), sums, strict=True):
+    for name, tensor in zip(setup.gapped, sums, strict=True):
         tables[name] = _ratio(tensor, total, [name])
     return tables, total.logs()
 

@@ -75,7 +75,7 @@ def consistent(factors: Factors, whole: Collection[str]) -> Factors:
         if (count := np.count_nonzero(nonzero)) == 0:
             return _impossible(factors, owner, whole)
         for axis, name in enumerate(scope if count < nonzero.size else ()):
-            allowed = nonzero.any(tuple([other for other in range(len(scope)) if other != axis]))
+            allowed = np.asarray(nonzero.any((*range(axis), *range(axis + 1, len(scope)))))
             if name not in whole and not allowed.all():
                 possible[name] = possible[name][allowed] if name in possible else np.flatnonzero(allowed)
                 for other in holders[name]:

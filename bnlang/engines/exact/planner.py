@@ -165,7 +165,8 @@ def plan(
     """A plan that leaves `keep`, maximises `late` and sums the rest. It is to be run about `runs` times.
 
     `order` is a heuristic, or variables to eliminate first. Otherwise orders are tried for as long as
-    the best plan is predicted to take several times longer than the search has. None means that all are hopeless.
+    the best plan is predicted to take several times longer than the search has.
+    None means that all are hopeless.
     """
     stages = [[n for n in sizes if n not in keep and n not in late], [n for n in sizes if n in late]]
     first = () if order is None or isinstance(order, str) else order
