@@ -65,7 +65,9 @@ def ask(network, query, name, runtime=None, **options):
 
 
 def rows(network, given, count, name, runtime=None, **options):
-    return sampling.draw(network, events(network, given), count, Engine(name, **options), runtime or Runtime())
+    return sampling.draw(
+        network, events(network, given), count, Engine(name, **options), runtime or Runtime()
+    )
 
 
 def uniforms(text):

@@ -25,6 +25,10 @@ class Factor(NamedTuple):
         shape = [self.logs.shape[axes[name]] if name in axes else 1 for name in scope]
         return self.logs.transpose([axes[name] for name in scope if name in axes]).reshape(shape)
 
+    def marginal(self, scope: Sequence[str]) -> Floats:
+        """The sum over all the variables outside `scope`, which must list its own in this factor's order."""
+        return summed(self.logs, tuple(axis for axis, name in enumerate(self.scope) if name not in scope))
+
 
 def logarithm(values: Any) -> Floats:
     with np.errstate(divide="ignore"):

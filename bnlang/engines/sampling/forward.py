@@ -19,6 +19,11 @@ from bnlang.model.variable import Variable
 REJECTING = ("prior", "rejection")
 
 
+def informed(engine: Engine) -> bool:
+    """Whether the sampler finds a proposal of its own, and so is not one of these."""
+    return engine.name == "importance" and engine.proposal is None
+
+
 def forward(network: Network, problem: Problem, evidence: Evidence, engine: Engine) -> Simulation:
     """The steps of a sampler, in the order of the problem's nodes."""
     forced = {finding.variable.name for finding in evidence if isinstance(finding, Do)}

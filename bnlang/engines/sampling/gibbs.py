@@ -44,7 +44,8 @@ class Group(NamedTuple):
 class Gibbs:
     """The first `counted` of `running` chains give the samples, one each in a sweep."""
 
-    def __init__(self, question: Question, engine: Engine, seed: int, samples: int | None) -> None:
+    def __init__(self, question: Question, engine: Engine, seed: int, stopping: Stopping) -> None:
+        samples, self.stopping = stopping.samples, stopping
         self.question, self.engine, self.seed, self.layout = question, engine, seed, question.layout
         self.sweep, self.core = sweep_of(question.network, question.problem, engine)
         self.cost, forgets = self.sweep.cost, self.sweep.forgets
@@ -58,7 +59,7 @@ class Gibbs:
             )
             wanted = max(wanted, WITNESSES)
         else:
-            wanted = samples if forgets else max(1, round(samples ** (2 / 3) / 4)) if samples > 100 else 1
+            wanted = 1 if samples <= 10 else samples if forgets else round(samples ** (2 / 3) / 4)
         self.counted = max(1, min(engine.chains or min(wanted, room), samples or GROUP**2))
         self.running = self.counted if forgets else max(self.counted, min(WITNESSES, room))
         self.cost_of_sample = self.cost * max(self.running, CALL_WORK) // self.counted
@@ -103,10 +104,10 @@ class Gibbs:
             )
         return {name: np.resize(np.concatenate([part[name] for part in found]), wanted) for name in found[0]}
 
-    def rounds(self, samples: int | None) -> Iterator[list[int | None]]:
+    def rounds(self) -> Iterator[list[int | None]]:
         """Runs of sweeps. Each sweep is the number of chains counted in it, or None during burn-in."""
         longest = max(1, ROUND_WORK // (self.cost * max(self.running, CALL_WORK)))
-        schedule = self._schedule(samples)
+        schedule = self._schedule(self.stopping.samples)
         for index in count():
             if not (sweeps := list(islice(schedule, min(longest, 1 + index * index)))):
                 return
@@ -123,12 +124,13 @@ class Gibbs:
     def _ripe(self, sweeps: int) -> bool:
         return self.sweep.forgets or sweeps >= FEWEST_SWEEPS
 
-    def answer(self, stopping: Stopping, runtime: Runtime) -> Answer:
+    def answer(self, runtime: Runtime) -> Answer:
+        stopping = self.stopping
         stopping.check(cost := self.cost_of_sample)
         groups = self.start(runtime)
         self.visits = np.zeros((self.layout.size, 0 if self.sweep.forgets else self.running), np.int64)
         self.counts, self.sweeps, self.samples = np.zeros(self.layout.size), 0, 0
-        for sweeps in self.rounds(stopping.samples):
+        for sweeps in self.rounds():
             outcomes = list(runtime.map(_advance, (self.sweep, self.layout, sweeps), groups))
             groups = [group for group, _, _ in outcomes]
             self.visits += np.hstack([visits for _, visits, _ in outcomes])
@@ -137,7 +139,7 @@ class Gibbs:
             self.samples += sum(filter(None, sweeps))
             if not (self.samples and self._ripe(self.sweeps)):
                 runtime.report("starting the chains", 0)
-            elif stopping.reached(self.samples, cost, lambda: self._estimate()[0].half_width):
+            elif stopping.reached(self.samples, cost, lambda: self._estimate()[0]):
                 break
         estimate, ess = self._estimate()
         run = Run(self.samples, self.samples, ess, self.seed, stopping.note)
@@ -177,5 +179,5 @@ def _advance(shared: tuple[Sweep, Layout, Sequence[int | None]], group: Group) -
             continue
         counts += counted_by_cell(chains.first(counted - group.first), layout.tables, [None])[0]
         for table in () if sweep.forgets else layout.tables:
-            visits[table.cells][chains.rows(table.names, table.sizes), numbers] += 1
+            visits[table.span][chains.rows(table.names, table.sizes), numbers] += 1
     return Group(group.first, chains), visits, counts

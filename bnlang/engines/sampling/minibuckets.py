@@ -10,8 +10,6 @@ from typing import NamedTuple
 from bnlang.engines.exact import ordering
 from bnlang.engines.sampling.factors import entries
 
-LARGEST_TABLE = 2**20
-ALL_TABLES = 2**22  # entries, beyond a few times those of the model itself
 WIDEST = 48  # neighbours; past this, finding a good order costs more than it gives
 
 Scope = tuple[str, ...]
@@ -33,12 +31,15 @@ class Plan(NamedTuple):
         return sum(len(bucket) - 1 for bucket in self.buckets.values())
 
 
-def plan(scopes: Sequence[Scope], sizes: Mapping[str, int], last: Sequence[str]) -> Plan:
-    """The plan with the fewest splits that was found. The variables of `last` are eliminated last."""
-    budget = ALL_TABLES + 4 * sum(entries(scope, sizes) for scope in scopes)
+def plan(scopes: Sequence[Scope], sizes: Mapping[str, int], last: Sequence[str], room: int) -> Plan:
+    """The plan with the fewest splits that was found. The variables of `last` are eliminated last.
+
+    Its tables have `room` entries in all, beyond a few times those of the model itself.
+    """
+    budget = room + 4 * sum(entries(scope, sizes) for scope in scopes)
     plans = []
     for order in _orders(scopes, sizes, last):
-        largest = LARGEST_TABLE
+        largest = room // 4
         while (found := _partitioned(scopes, sizes, order, largest)).size > budget and largest > 1:
             largest //= max(2, found.size // budget)
         plans.append(found)

@@ -26,7 +26,7 @@ MOST_ROWS = 2**20
 _TINY = -600  # logarithms below this need an exponent of their own
 
 
-class Table(NamedTuple):
+class Cells(NamedTuple):
     """The cells from `start` on, one for each joint state. Each run of `width` cells sums to 1."""
 
     names: tuple[str, ...]
@@ -35,7 +35,7 @@ class Table(NamedTuple):
     width: int
 
     @property
-    def cells(self) -> slice:
+    def span(self) -> slice:
         return slice(self.start, self.start + math.prod(self.sizes))
 
 
@@ -55,17 +55,17 @@ class Estimate(NamedTuple):
 class Layout(NamedTuple):
     """One joint table, or for P(*) a table for each variable that is not observed."""
 
-    tables: tuple[Table, ...]
+    tables: tuple[Cells, ...]
 
     @property
     def size(self) -> int:
-        return int(self.tables[-1].cells.stop) if self.tables else 0
+        return int(self.tables[-1].span.stop) if self.tables else 0
 
     def distributions(self) -> Iterator[Codes]:
         """Matrices of cells, in which each row is one distribution."""
         starts: dict[int, list[int]] = {}
         for table in self.tables:
-            starts.setdefault(table.width, []).extend(range(table.start, table.cells.stop, table.width))
+            starts.setdefault(table.width, []).extend(range(table.start, table.span.stop, table.width))
         return (np.add.outer(firsts, np.arange(width)) for width, firsts in starts.items())
 
 
@@ -88,11 +88,11 @@ class Question:
     def _layout(self, problem: Problem) -> Layout:
         if not self.query.every:
             sizes = tuple(problem.nodes[name].size for name in problem.targets)
-            return Layout((Table(problem.targets, sizes, 0, math.prod(sizes[len(self.query.conditions) :])),))
+            return Layout((Cells(problem.targets, sizes, 0, math.prod(sizes[len(self.query.conditions) :])),))
         free = [v for v in self.network.variables.values() if v.name not in problem.observed]
         starts = accumulate((variable.size for variable in free), initial=0)
         return Layout(
-            tuple(Table((v.name,), (v.size,), s, v.size) for v, s in zip(free, starts, strict=False))
+            tuple(Cells((v.name,), (v.size,), s, v.size) for v, s in zip(free, starts, strict=False))
         )
 
     @property
@@ -103,7 +103,7 @@ class Question:
     def label(self, cell: int) -> str:
         """`Rain=true`."""
         if self.query.every:
-            table = next(table for table in self.layout.tables if cell < table.cells.stop)
+            table = next(table for table in self.layout.tables if cell < table.span.stop)
             return self.network[table.names[0]].label(cell - table.start)
         row, fails = divmod(cell, 2) if self.has_event else (cell, 0)
         event = conjunction(self.query.events)
@@ -122,7 +122,7 @@ class Question:
         tables = {table.names[0]: table for table in self.layout.tables}
         for name, variable in self.network.variables.items():
             if name in tables:
-                part = logs[:, tables[name].cells]
+                part = logs[:, tables[name].span]
             else:
                 part = np.full((3, variable.size), -np.inf if run.kept else np.nan)
                 part[:, self.problem.observed[name]] = 0 if run.kept else np.nan
@@ -151,7 +151,7 @@ def _exp(log: float) -> Decimal | None:
     if math.isnan(log):
         return None
     exponent = int(log / math.log(2)) if -math.inf < log < _TINY else 0
-    return numbers.scaled(float(f"{math.exp(log - exponent * math.log(2)):.14e}"), exponent)
+    return numbers.scaled(float(f"{math.exp(log - exponent * math.log(2)):.12e}"), exponent)
 
 
 def _distribution(

@@ -3,15 +3,15 @@
 import math
 from collections.abc import Iterable, Mapping
 from fractions import Fraction
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
 from bnlang.diagnostics import QueryError, listing
-from bnlang.engines.rewrite import Problem
+from bnlang.engines.rewrite import HOLDS, Problem
 from bnlang.engines.sampling.choice import Codes
-from bnlang.engines.sampling.question import Answer, Estimate, Question, is_helper
+from bnlang.engines.sampling.question import Answer, Cells, Estimate, Question, is_helper
 from bnlang.engines.sampling.replay import Replay, replay
 from bnlang.engines.sampling.steps import Batch, Stream, generator
 from bnlang.engines.sampling.tally import tally
@@ -22,13 +22,50 @@ from bnlang.model.results import Number, Run
 from bnlang.model.tables import Table
 
 
-def answer(network: Network, query: Query, engine: Engine) -> Answer:
+class Ratio(NamedTuple):
+    """Samples with exact weights, in multiples of `unit`. `log_ceiling` bounds those of independent draws."""
+
+    question: Question
+    engine: Engine
+    batch: Batch
+    weights: NDArray[Any]
+    unit: Fraction
+    log_ceiling: float | None
+    replayed: Replay | None = None
+
+    def sums(self, table: Cells) -> NDArray[Any]:
+        """The weight in each cell of a table, with a row for each distribution."""
+        sums = np.zeros(math.prod(table.sizes), object)
+        np.add.at(sums, self.batch.rows(table.names, table.sizes), self.weights)
+        sums *= np.array(self.unit)
+        return sums.reshape(-1, table.width)
+
+    def answer(self) -> Answer:
+        question, layout = self.question, self.question.layout
+        self.batch.log_weights = exact_logs(self.weights)
+        total = tally(self.batch, layout)
+        estimate = total.shares(layout, self.log_ceiling or 0.0)
+        if self.log_ceiling is None or not total.kept:
+            estimate = Estimate(estimate.value, *np.full((2, layout.size), np.nan))
+        run = Run(total.draws, total.kept, total.ess, None, self.replayed.note if self.replayed else None)
+        result = question.result(estimate, self.engine.name, run)
+        if isinstance(result, Number) and total.kept:
+            (sums,) = self.sums(layout.tables[0])
+            result.value = sums[HOLDS] / sums.sum()
+        return result
+
+
+def ratio_of(network: Network, query: Query, engine: Engine) -> Ratio:
     if engine.columns is not None:
         return _of_columns(network, query, engine, engine.columns)
     question = Question(network, query, prune=False, as_written=True)
-    return of_replay(
-        question, engine, replay(network, question.problem, query.evidence, engine, engine.samples)
+    replayed = replay(network, question.problem, query.evidence, engine, engine.samples)
+    walks, names = replayed.walks, [name for table in question.layout.tables for name in table.names]
+    batch = _batch(
+        {name: np.array([walk.states.get(name, 0) for walk in walks]) for name in names}, len(walks)
     )
+    weights = np.array([walk.weight for walk in walks], object)
+    return Ratio(question, engine, batch, weights, Fraction(1), replayed.log_ceiling, replayed)
 
 
 def exact_logs(weights: Iterable[Any]) -> NDArray[np.float64]:
@@ -42,49 +79,18 @@ def _batch(columns: Mapping[str, Codes], count: int) -> Batch:
     return batch
 
 
-def of_replay(question: Question, engine: Engine, replayed: Replay) -> Answer:
-    walks, note, ceiling = replayed
-    names = [name for table in question.layout.tables for name in table.names]
-    batch = _batch(
-        {name: np.array([walk.states.get(name, 0) for walk in walks]) for name in names}, len(walks)
-    )
-    weights = np.array([walk.weight for walk in walks], object)
-    return _ratio(question, engine, batch, weights, ceiling, note)
-
-
-def _ratio(
-    question: Question,
-    engine: Engine,
-    batch: Batch,
-    weights: NDArray[Any],
-    ceiling: float | None,
-    note: str | None,
-) -> Answer:
-    batch.log_weights = exact_logs(weights)
-    total = tally(batch, question.layout)
-    estimate = total.shares(question.layout, ceiling or 0.0)
-    if ceiling is None or not total.kept:
-        estimate = Estimate(estimate.value, *np.full((2, question.layout.size), np.nan))
-    result = question.result(estimate, engine.name, Run(total.draws, total.kept, total.ess, None, note))
-    if isinstance(result, Number) and total.kept:
-        holds = batch.states[question.problem.targets[0]] == question.shown.start
-        result.value = Fraction(weights[holds].sum()) / weights.sum()
-    return result
-
-
-def _of_columns(network: Network, query: Query, engine: Engine, columns: Mapping[str, Codes]) -> Answer:
-    count = len(next(iter(columns.values()), ()))
+def _of_columns(network: Network, query: Query, engine: Engine, columns: Mapping[str, Codes]) -> Ratio:
+    if not (count := len(next(iter(columns.values()), ()))):
+        raise QueryError("from: holds no samples", "give at least one")
     fixed = _fixed(query, engine, columns)
     columns = {**{name: np.full(count, state) for name, state in fixed.items()}, **columns}
-    model = _observed_model(network, query, engine, set(fixed))
+    model = _observed_model(network, query, set(fixed))
     if missing := [variable for name, variable in model.variables.items() if name not in columns]:
         raise QueryError(
             f"the given samples lack {listing(missing)}", "give a state for each in every sample"
         )
-    question = Question(model, query, as_written=True)
-    batch = _batch(columns, count)
-    weights, ceiling = _weights(question.problem, engine, batch)
-    return _ratio(question, engine, batch, weights, ceiling, None)
+    question, batch = Question(model, query, as_written=True), _batch(columns, count)
+    return Ratio(question, engine, batch, *_weights(question.problem, engine, batch))
 
 
 def _fixed(query: Query, engine: Engine, columns: Mapping[str, Codes]) -> dict[str, int]:
@@ -106,7 +112,7 @@ def _fixed(query: Query, engine: Engine, columns: Mapping[str, Codes]) -> dict[s
     return fixed
 
 
-def _observed_model(network: Network, query: Query, engine: Engine, fixed: set[str]) -> Network:
+def _observed_model(network: Network, query: Query, fixed: set[str]) -> Network:
     """The variables that the ratio reads. Only those that weigh keep their tables; the rest need none."""
     forced = {finding.variable.name for finding in query.evidence if isinstance(finding, Do)}
     tables = [network.table(name) for name in fixed - forced]
@@ -122,9 +128,9 @@ def _observed_model(network: Network, query: Query, engine: Engine, fixed: set[s
     return model
 
 
-def _weights(problem: Problem, engine: Engine, batch: Batch) -> tuple[NDArray[Any], float]:
-    """Each sample's weight in whole units, and the logarithm of the greatest possible."""
-    weights, ceiling = np.ones(batch.count, object), 1
+def _weights(problem: Problem, engine: Engine, batch: Batch) -> tuple[NDArray[Any], Fraction, float]:
+    """The weights as whole numbers, their unit, and the logarithm of the greatest possible."""
+    weights, unit, ceiling = np.ones(batch.count, object), Fraction(1), 1
     for name, node in problem.nodes.items():
         parents, table = node.parents, node.table
         rows, state = batch.rows(parents, table.shape[:-1]), problem.observed.get(name)
@@ -133,9 +139,9 @@ def _weights(problem: Problem, engine: Engine, batch: Batch) -> tuple[NDArray[An
                 batch.states[name] = table.argmax(axis=-1).ravel()[rows]
         elif is_helper(name) or engine.name == "likelihood":
             entries = table[..., state].ravel()
-            unit = math.lcm(*(entry.denominator for entry in entries))
-            whole = np.array([int(entry * unit) for entry in entries], object)
-            weights, ceiling = weights * whole[rows], ceiling * max(1, whole.max())
+            parts = math.lcm(*(entry.denominator for entry in entries))
+            whole = np.array([int(entry * parts) for entry in entries], object)
+            weights, unit, ceiling = weights * whole[rows], unit / parts, ceiling * max(1, whole.max())
         else:
             weights[batch.states[name] != state] = 0
-    return weights, math.log(ceiling)
+    return weights, unit, math.log(ceiling)

@@ -1,10 +1,10 @@
 """Draws made one at a time from given numbers, in exact fractions, on the model as written."""
 
 import math
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from fractions import Fraction
 from itertools import repeat
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, TypeAlias
 
 import numpy as np
 from numpy.typing import NDArray
@@ -13,9 +13,9 @@ from bnlang.diagnostics import LimitError, QueryError, listing
 from bnlang.engines.rewrite import Node, Problem
 from bnlang.engines.sampling.choice import Chooser
 from bnlang.engines.sampling.factors import known_states
-from bnlang.engines.sampling.forward import forward
+from bnlang.engines.sampling.forward import forward, unbiased
 from bnlang.engines.sampling.question import is_helper
-from bnlang.engines.sampling.steps import Draw, Fix, Step, Weigh
+from bnlang.engines.sampling.steps import Batch, Draw, Fix, Step, Stream, Weigh, generator
 from bnlang.engines.sampling.sweeps import check_chain_options
 from bnlang.model import graph
 from bnlang.model.network import Network
@@ -29,13 +29,16 @@ class _RunOut(Exception):
     """There are no more numbers."""
 
 
-class Numbers:
+Numbers: TypeAlias = Callable[[str], Any]  # gives the random number for a variable's draw
+
+
+class _Given:
     """The given random numbers, used from left to right."""
 
     def __init__(self, uniforms: Sequence[Fraction]) -> None:
         self.uniforms, self.used = uniforms, 0
 
-    def next(self, name: str) -> Fraction:
+    def __call__(self, name: str) -> Fraction:
         if self.used == len(self.uniforms):
             raise _RunOut
         self.used += 1
@@ -76,6 +79,7 @@ class Walk(NamedTuple):
     moves: list[Drawn | Weighed]
     states: dict[str, int]
     weight: Any = 1
+    start: Mapping[str, int] | None = None  # of a sweep
 
 
 class Replay(NamedTuple):
@@ -90,7 +94,7 @@ def drawn(names: tuple[str, ...], given: Mapping[str, int], weights: NDArray[Any
     """An event holds or not by the states before it, so it spends no number."""
     if is_helper(names[0]) and np.count_nonzero(weights) == 1:
         return Drawn(names, given, weights, None, int(weights.argmax()))
-    number = numbers.next(names[0])
+    number = numbers(names[0])
     choice = Chooser(weights).at(np.zeros(1, np.intp), np.array([number]))
     return Drawn(names, given, weights, number, int(choice[0]))
 
@@ -121,6 +125,12 @@ def walk(steps: Sequence[Step], numbers: Numbers, states: dict[str, int], reject
             else:
                 moves.append(Weighed(step.name, given, entry))
                 weight *= entry
+        else:
+            single = Batch(1, generator(0, Stream.EXPLAINING))
+            single.states = {name: np.array([states[name]]) for given, _, _ in step.parts for name in given}
+            entry = np.exp(step.logs(single)[:, 0])
+            moves += [move := drawn(step.names, {}, entry, numbers), Weighed(step.name, {}, entry.sum())]
+            states[step.name], weight = move.choice, weight * entry.sum()
         if rejecting and not weight:
             break
     return Walk(moves, states, weight)
@@ -158,7 +168,7 @@ def replay(
     network: Network, problem: Problem, evidence: Evidence, engine: Engine, count: int | None
 ) -> Replay:
     """Use up `engine.uniforms` on a problem as written."""
-    numbers, problem = Numbers(engine.uniforms or ()), in_textbook_order(network, problem)
+    numbers, problem = _Given(engine.uniforms or ()), in_textbook_order(network, problem)
     if engine.name == "gibbs":
         walks = _sweeps(network, problem, engine, numbers)
         return Replay(_taken(walks, numbers, count), numbers.note, None)
@@ -174,15 +184,16 @@ def _sweeps(network: Network, problem: Problem, engine: Engine, numbers: Numbers
     if missing := [network[name] for name in free if name not in states and not is_helper(name)]:
         message = f"a Gibbs replay needs a first state for {listing(missing)}"
         raise QueryError(message, f"give each one, as in start: [{missing[0].label(0)}]")
-    events = [Draw(name, *problem.nodes[name][:2]) for name in free if is_helper(name)]
+    events = [unbiased(network, name, problem.nodes[name]) for name in free if is_helper(name)]
     blankets = Blankets({n: node for n, node in problem.nodes.items() if n in states})
     order = engine.order or [name for name in free if not is_helper(name)]
     while True:
+        start = dict(states)
         moves = [blankets.redraw((name,), numbers, states) for name in order]
-        yield Walk([*moves], walk(events, numbers, dict(states)).states)
+        yield Walk([*moves], walk(events, numbers, dict(states)).states, start=start)
 
 
-def _taken(walks: Iterator[Walk], numbers: Numbers, count: int | None) -> list[Walk]:
+def _taken(walks: Iterator[Walk], numbers: _Given, count: int | None) -> list[Walk]:
     """`count` walks; with no count, as many as the numbers complete."""
     done: list[Walk] = []
     moves = 0

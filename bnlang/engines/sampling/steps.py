@@ -1,6 +1,7 @@
 """The steps that samplers are made of. Each acts on a whole batch of draws at once."""
 
 import math
+import os
 from collections.abc import Iterable, Mapping, Sequence
 from copy import deepcopy
 from enum import IntEnum
@@ -25,7 +26,13 @@ class Stream(IntEnum):
     DRAWS, TRIAL, SCOUTS, STARTS, CHAINS, EXPLAINING = range(6)
 
 
-def generator(seed: int, stream: Stream, job: int = 0) -> np.random.Generator:
+def seed_of(given: int | None, runtime: Runtime) -> int:
+    """The given seed, or else the runtime's, or else a fresh one."""
+    seed = runtime.seed if given is None else given
+    return int.from_bytes(os.urandom(4)) % 10**9 if seed is None else seed
+
+
+def generator(seed: int, stream: int, job: int = 0) -> np.random.Generator:
     """One of a seed's independent streams. Each job has its own, wherever it runs."""
     key = (int(seed < 0), int(stream), job)
     return np.random.Generator(np.random.SFC64(np.random.SeedSequence(abs(seed), spawn_key=key)))
@@ -34,18 +41,18 @@ def generator(seed: int, stream: Stream, job: int = 0) -> np.random.Generator:
 class Batch:
     """Draws in the making: a column of states for each variable so far, and weights once there are any.
 
-    With `traced`, `numbers` keeps the random numbers that each variable was drawn by.
+    For the first `traced` draws, `numbers` keeps the random number that each variable was last drawn by.
     """
 
-    def __init__(self, count: int, random: np.random.Generator, traced: bool = False) -> None:
+    def __init__(self, count: int, random: np.random.Generator, traced: int = 0) -> None:
         self.count, self.random, self.traced = count, random, traced
         self.states: dict[str, Codes] = {}
         self.log_weights: Floats | None = None
-        self.numbers: dict[str, list[Floats]] = {}
+        self.numbers: dict[str, list[float]] = {}
 
-    def copy(self) -> "Batch":
+    def copy(self, traced: int = 0) -> "Batch":
         """Its draws go on as this one's would, so a job that is run twice gives the same result."""
-        twin = Batch(self.count, deepcopy(self.random), self.traced)
+        twin = Batch(self.count, deepcopy(self.random), traced)
         twin.states = dict(self.states)
         return twin
 
@@ -61,7 +68,11 @@ class Batch:
         return row_index([self.states[name] for name in names], sizes, self.count)
 
     def choose(self, name: str, chooser: Chooser, rows: Codes) -> Codes:
-        return chooser.draw(self.random, rows, self.numbers.setdefault(name, []) if self.traced else None)
+        seen: list[Floats] = []
+        states = chooser.draw(self.random, rows, seen if self.traced else None)
+        if seen:
+            self.numbers[name] = seen[0][: self.traced].tolist()
+        return states
 
     def weigh(self, logs: Floats) -> None:
         if self.log_weights is None:
@@ -185,7 +196,7 @@ class Simulation(NamedTuple):
     log_scale: float = 0.0
     approximate: bool = False
 
-    def run(self, count: int, random: np.random.Generator, traced: bool = False) -> Batch:
+    def run(self, count: int, random: np.random.Generator, traced: int = 0) -> Batch:
         return Batch(count, random, traced).after(self.steps)
 
     @property

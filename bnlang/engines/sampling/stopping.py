@@ -5,10 +5,12 @@ from collections.abc import Callable, Iterator
 
 from bnlang.diagnostics import LimitError, SamplingError
 from bnlang.engines.runtime import Runtime
+from bnlang.engines.sampling.question import Estimate
 from bnlang.model import numbers
 from bnlang.model.query import Engine
 
 DEFAULT_SAMPLES = 10_000
+FIRST_DRAWS = 1024  # in a run that may need few
 # Work is counted in table look-ups, which take a few nanoseconds each.
 MOST_WORK = 10**13  # in any run
 PRECISION_WORK = 10**11  # in a run that only `error` ends
@@ -34,11 +36,11 @@ class Stopping:
         if self.samples is not None and self.engine.seconds is None and self.engine.error is None:
             check_work(self.samples, cost)
 
-    def counts(self, most: int, first: int) -> Iterator[int]:
+    def counts(self, most: int) -> Iterator[int]:
         """The draws in each job. Jobs start small where precision may end the run soon."""
         done = 0
         while self.samples is None or done < self.samples:
-            count = most if self.engine.error is None else min(most, max(first, done // 2))
+            count = most if self.engine.error is None else min(most, max(FIRST_DRAWS, done // 2))
             count = count if self.samples is None else min(count, self.samples - done)
             yield count
             done += count
@@ -48,13 +50,13 @@ class Stopping:
         seconds = self.engine.seconds
         return 0.0 if seconds is None else (time.monotonic() - self.started) / seconds
 
-    def reached(self, draws: int, cost: int, half_width: Callable[[], float]) -> bool:
-        """`half_width` raises SamplingError while the draws support no estimate."""
+    def reached(self, draws: int, cost: int, estimate: Callable[[], Estimate]) -> bool:
+        """`estimate` raises SamplingError while the draws support no estimate."""
         done = max(draws / self.samples if self.samples else 0, self.time_used)
         if (error := self.engine.error) is not None:
             unlimited = self.samples is None and self.engine.seconds is None
             try:
-                width = half_width()
+                width = estimate().half_width
             except SamplingError:
                 if unlimited and draws * cost > HOPELESS_WORK:
                     raise

@@ -8,7 +8,7 @@ import numpy as np
 
 from bnlang.engines.sampling.factors import divided, logarithm, shifted
 from bnlang.engines.sampling.interval import Mass, ratio_interval, share_interval
-from bnlang.engines.sampling.question import Estimate, Layout, Table
+from bnlang.engines.sampling.question import Cells, Estimate, Layout
 from bnlang.engines.sampling.steps import Batch
 from bnlang.model.tables import Floats
 
@@ -81,30 +81,37 @@ def _others(combine: np.ufunc, logs: Floats) -> Floats:
     return others
 
 
+def overall(count: int, logs: Floats | None) -> Tally:
+    """The tally of some draws, with no cells."""
+    if logs is None or not count:
+        return Tally(count, count, logarithm([count]), logarithm([count]), np.zeros(1))
+    return _tally(logs, *shifted(logs))
+
+
+def _tally(logs: Floats, weights: Floats, top: Floats) -> Tally:
+    sums, squares = logarithm([weights.sum()]) + top, logarithm([np.square(weights).sum()]) + 2 * top
+    return Tally(len(logs), int(np.count_nonzero(logs > -np.inf)), sums, squares, np.array([top]))
+
+
 def tally(batch: Batch, layout: Layout) -> Tally:
     logs = batch.log_weights
     if logs is None:
-        counts = logarithm(np.append(counted_by_cell(batch, layout.tables, [None])[0], batch.count))
-        return Tally(batch.count, batch.count, counts, counts, np.zeros(layout.size + 1))
-    weights, top = shifted(logs)
-    totals = logarithm([weights.sum(), np.square(weights).sum()]) + np.array([top, 2 * top])
-    peaks = np.full(layout.size + 1, top)
-    if len(layout.tables) == 1:  # each cell gets a scale of its own, since some may be very rare
-        cells = batch.rows(*layout.tables[0][:2]).astype(np.intp)
-        peaks[:-1] = -np.inf
-        np.maximum.at(peaks, cells, logs)
-        weights = np.exp(divided(logs, peaks.take(cells)))
-    sums, squares = logarithm(counted_by_cell(batch, layout.tables, [weights, np.square(weights)]))
-    return Tally(
-        batch.count,
-        int(np.count_nonzero(logs > -np.inf)),
-        np.append(sums + peaks[:-1], totals[0]),
-        np.append(squares + 2 * peaks[:-1], totals[1]),
-        peaks,
-    )
+        whole, peaks = overall(batch.count, None), np.zeros(layout.size)
+        sums = squares = logarithm(counted_by_cell(batch, layout.tables, [None])[0])
+    else:
+        weights, top = shifted(logs)
+        whole, peaks = _tally(logs, weights, top), np.full(layout.size, top)
+        if len(layout.tables) == 1:  # each cell gets a scale of its own, since some may be very rare
+            cells = batch.rows(*layout.tables[0][:2]).astype(np.intp)
+            peaks[:] = -np.inf
+            np.maximum.at(peaks, cells, logs)
+            weights = np.exp(divided(logs, peaks.take(cells)))
+        sums, squares = logarithm(counted_by_cell(batch, layout.tables, [weights, np.square(weights)]))
+    by_cell = (sums + peaks, squares + 2 * peaks, peaks)
+    return Tally(whole.draws, whole.kept, *map(np.append, by_cell, whole[2:]))
 
 
-def counted_by_cell(batch: Batch, tables: Sequence[Table], weightings: Sequence[Floats | None]) -> Floats:
+def counted_by_cell(batch: Batch, tables: Sequence[Cells], weightings: Sequence[Floats | None]) -> Floats:
     """For each weighting, the total in each cell."""
     parts = [np.zeros((len(weightings), 0))]
     for pack in _packs(tables):
@@ -119,8 +126,8 @@ def counted_by_cell(batch: Batch, tables: Sequence[Table], weightings: Sequence[
     return np.hstack(parts)
 
 
-def _packs(tables: Sequence[Table]) -> Iterator[list[Table]]:
-    pack: list[Table] = []
+def _packs(tables: Sequence[Cells]) -> Iterator[list[Cells]]:
+    pack: list[Cells] = []
     cells = 1
     for table in tables:
         if pack and cells * math.prod(table.sizes) > PACKED_CELLS:
