@@ -3,6 +3,7 @@
 pyAgrum is always asked; pgmpy and R's bnlearn where they are installed. UAI and DNE have no such peer.
 """
 
+import re
 import shutil
 import subprocess
 from importlib.util import find_spec
@@ -38,8 +39,8 @@ cpt Die: uniform
 R_SCRIPT = """
 arguments <- commandArgs(TRUE)
 for (node in getExportedValue("bnlearn", paste0("read", arguments[1]))(arguments[2])) {
-  states <- paste(dimnames(node$prob)[[1]], collapse = " ")
-  cat(node$node, states, paste(node$parents, collapse = " "), sprintf("%.17g", node$prob), sep = "\\t")
+  states <- paste(dimnames(node$prob)[[1]], collapse = "|")
+  cat(node$node, states, paste(node$parents, collapse = "|"), sprintf("%.17g", node$prob), sep = "\\t")
   cat("\\n")
 }
 """
@@ -72,7 +73,7 @@ def bnlearn(path):
     )
     for line in output.stdout.splitlines():
         name, states, parents, *entries = line.split("\t")
-        yield name, states.split(), parents.split()[::-1], np.array(entries, float)
+        yield name, states.split("|"), re.findall(r"[^|]+", parents)[::-1], np.array(entries, float)
 
 
 def difference(network, tables):

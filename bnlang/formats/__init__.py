@@ -5,7 +5,7 @@ from pathlib import Path
 from types import ModuleType
 
 from bnlang import files
-from bnlang.diagnostics import FileError, listing
+from bnlang.diagnostics import FileError, Source, Span, listing
 from bnlang.formats.draft import Draft, Loaded
 from bnlang.model.network import Network
 
@@ -28,20 +28,25 @@ FORMATS = {
 }
 
 
-def _module(path: Path, excluded: str) -> ModuleType:
-    extension, known = files.extension(path), [other for other in FORMATS if other != excluded]
-    if extension == excluded:
-        raise FileError(f"{excluded} is not supported here", f"use {listing(known, 20, 'or')}")
-    if extension not in known:
+def _module(path: Path, excluded: str, reason: str) -> ModuleType:
+    if (extension := files.extension(path)) == excluded:
+        others = (other for other in FORMATS if other != excluded)
+        raise FileError(f"a {excluded} file {reason}", f"use {listing(others, 20, 'or')}")
+    if extension not in FORMATS:
         hint = f"the known extensions are {listing(FORMATS, 20)}, each also with .gz"
         raise FileError(f"cannot tell the format of {path} from its extension", hint)
     return import_module(f"{__name__}.{FORMATS[extension]}")
 
 
-def read(path: Path) -> Loaded:
-    """The network in a file of any format but `.bn`, with notes on what was adjusted."""
-    module = _module(path, excluded=".bn")
-    draft = Draft(files.read_source(path))
+def read(path: Path, source: Source | None = None) -> Loaded:
+    """The network in a file of any format but `.bn`, with notes on what was adjusted.
+
+    Where its text is given as `source`, the path only names the format.
+    """
+    module = _module(path, ".bn", "is a program, not another tool's file")
+    draft = Draft(source or files.read_source(path))
+    if not draft.source.text.strip():
+        raise FileError("this file is empty", "save or download it again", Span(draft.source, 0, 0))
     module.read(draft)
     return draft.finish()
 
@@ -49,7 +54,7 @@ def read(path: Path) -> Loaded:
 def write(network: Network, path: Path) -> list[str]:
     """Save a network, and return notes on what the format could not keep as it was."""
     notes: list[str] = []
-    files.write_text(path, _module(path, excluded=".oobn").write(network, notes))
+    files.write_text(path, _module(path, ".oobn", "can be read, but not written").write(network, notes))
     return [f"{path}: {note}" for note in notes]
 
 

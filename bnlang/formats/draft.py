@@ -74,8 +74,7 @@ class Draft:
         self.notes: list[str] = []
         self._declarations: dict[str, Span] = {}
         self._families: dict[str, Span] = {}
-        self._entries = 0
-        self._rescaled = 0
+        self._states = self._entries = self._rescaled = 0
         self._worst = (0.0, "")
 
     def each(self, parts: Iterable[Part], read: Callable[["Draft", Part], None]) -> None:
@@ -100,6 +99,10 @@ class Draft:
         if count not in (None, len(states)):
             message = f"{quote(name)} should have {count} states, but lists {len(states)}"
             raise FileError(message, "correct the count or the list", span)
+        self._states += len(states)
+        if self._states > len(self.source.text) + limits.STATES:  # a count alone can stand for many
+            hint = "check the counts of states; the file may have been cut short"
+            raise LimitError("this file declares more states than its tables could cover", hint, span)
         try:
             self.network.declare(Variable(name, [state or str(index) for index, state in enumerate(states)]))
         except Error as error:

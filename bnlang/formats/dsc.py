@@ -16,8 +16,8 @@ from bnlang.model.network import Network
 _COMMENTS = re.compile(rf"{STRING}?|(?P<comment>//.*|/\*(?s:.*?)(?:\*/|\Z))")
 _TYPE = re.compile(r"\s*(\w*)\s*(?:\[\s*([0-9]{1,4})\s*\])?[\s=]*(.*)", re.DOTALL)
 
-_NAME = r"(?!(?:network|node|probability|properties|type|discrete|default)$)[A-Za-z_][A-Za-z0-9_]*"
-_SPELLING = export.Spelling(_NAME, r"[\w<>=+~./-]+")
+_NAME = r"(?!probability|(?:network|node|properties|type|discrete|default)$)[A-Za-z_][A-Za-z0-9_]*"
+_SPELLING = export.Spelling(_NAME, export.QUOTED_STATE)
 
 
 def read(draft: Draft) -> None:

@@ -21,6 +21,10 @@ _SIGNS = {"<=": "le_", ">=": "ge_", "<": "lt_", ">": "gt_", "+": "_plus_", "'": 
 _SIGN = re.compile("|".join(map(re.escape, _SIGNS)))
 
 
+# A state in quotes that bnlearn's readers, which go by lines and keywords, leave whole.
+QUOTED_STATE = r"(?!.*//|probability)[\w<>=+~./-]+(?: [\w<>=+~./-]+)*"
+
+
 class Spelling(NamedTuple):
     """The names that a format allows: patterns that every short ASCII identifier but a keyword fits."""
 
@@ -70,7 +74,8 @@ def entries(cpd: Cpd, tolerance: float = 1e-12) -> NDArray[Any]:
     rows = cpd.floats
     if isinstance(cpd, Table):
         given = cpd.entries.astype(np.float64)
-        return np.where(np.abs(given.sum(axis=1, keepdims=True) - 1) <= tolerance, given, rows)
+        near = (np.abs(given.sum(axis=1) - 1) <= tolerance) & (given.max(axis=1) <= 1)
+        return np.where(near[:, np.newaxis], given, rows)
     if isinstance(cpd, Gate) and rows.min() < limits.SMALLEST_ENTRY:
         effects = [(effect > 0).astype(int) for effect in cpd.effects]
         possible = Gate(cpd.child, cpd.parents, effects, (cpd.leak > 0).astype(int), cpd.levels).floats > 0

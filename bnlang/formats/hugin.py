@@ -15,7 +15,7 @@ _COMMENTS = re.compile(rf"{STRING}?|(?P<comment>%.*)")
 _POTENTIAL = re.compile(r"potential\s*\(([^|]*)\|?(.*)\)", re.DOTALL)
 
 _KEYWORDS = "net|node|potential|class|instance|discrete|continuous|decision|utility|function|data|states"
-_SPELLING = export.Spelling(rf"(?!(?:{_KEYWORDS})$)[A-Za-z_][A-Za-z0-9_]*", r"[\w<>=+~./-]+")
+_SPELLING = export.Spelling(rf"(?!(?:{_KEYWORDS})$)[A-Za-z_][A-Za-z0-9_]*", export.QUOTED_STATE)
 
 
 def read(draft: Draft) -> None:

@@ -7,7 +7,7 @@ from bnlang.diagnostics import FileError, Source, Span, listing
 from bnlang.formats import export, runs
 from bnlang.formats.draft import Draft, check_count, unsupported
 from bnlang.model.network import Network
-from bnlang.model.variable import Variable, quote
+from bnlang.model.variable import quote
 
 _WORD = re.compile(r"\S+")
 _COMMENT = re.compile("#.*")
@@ -52,7 +52,7 @@ def read(draft: Draft) -> None:
     count = words.whole("the number of variables", 1, limits.VARIABLES)
     for index in range(count):
         size = words.whole(f"the number of states of X[{index}]", 1, limits.STATES)
-        draft.declare(f"X[{index}]", [str(state) for state in range(size)], words.span)
+        draft.declare(f"X[{index}]", _states(size), words.span)
     for *parents, child in _scopes(words, count):
         size = words.whole(f"the size of the table of {child}", 0, 2**62)
         family = draft.family([child, *parents], words.span)
@@ -107,11 +107,14 @@ def write(network: Network, notes: list[str]) -> str:
     for name in indices:
         rows = export.entries(network.tables[name])
         lines += ["", str(rows.size), *export.lines(rows)]
-    if any(network[name] != _variable(index, network[name].size) for name, index in indices.items()):
+    if any(
+        name != f"X[{index}]" or network[name].states != _states(network[name].size)
+        for name, index in indices.items()
+    ):
         renamed = listing(f"{quote(name)} to X[{index}]" for name, index in indices.items())
         notes.append(f"UAI numbers variables and states from 0, in their order: renamed {renamed}")
     return "\n".join(lines) + "\n"
 
 
-def _variable(index: int, size: int) -> Variable:
-    return Variable(f"X[{index}]", [str(state) for state in range(size)])
+def _states(size: int) -> tuple[str, ...]:
+    return tuple(map(str, range(size)))

@@ -123,6 +123,8 @@ def test_sizes_are_refused_before_anything_is_allocated(tmp_path, monkeypatch):
     text = "".join(f"variable {name} {{ type discrete [2] {{ a, b }}; }}" for name in names)
     with pytest.raises(LimitError, match="full table of V0"):
         read(tmp_path, "a.bif", text + f"probability ({' '.join(names)}) {{ default 1 0; }}")
+    with pytest.raises(LimitError, match="more states"):
+        read(tmp_path, "a.uai", "BAYES 2000 " + "60000 " * 2000)
     monkeypatch.setattr(draft, "ENTRIES", 16)
     with pytest.raises(LimitError, match="more than 16 entries"):
         formats.read(SAMPLES["rows.bif"])
