@@ -1,5 +1,6 @@
 """What each result says, as blocks. Every format but JSON renders these blocks and knows no result."""
 
+import math
 from collections.abc import Iterable, Iterator, Sequence
 from fractions import Fraction
 from functools import singledispatch
@@ -11,9 +12,15 @@ from bnlang.model import numbers, results
 from bnlang.model.document import Document, Grid, Heading, Paragraph, Verbatim
 from bnlang.model.pictures import Picture
 from bnlang.model.results import Distribution, Result
-from bnlang.model.variable import Variable, configurations, quote, row_label
-from bnlang.render.figures import entries, figure, interval, weights
+from bnlang.model.variable import Variable, configurations, quote, row_label, string
+from bnlang.render.figures import bounds, entries, figure, interval, weights
 from bnlang.render.table import Column, Table
+
+
+class Title(NamedTuple):
+    """Stands above the headings of a worked solution."""
+
+    text: str
 
 
 class Answer(NamedTuple):
@@ -33,7 +40,7 @@ class Failure(NamedTuple):
     text: str
 
 
-Block: TypeAlias = Heading | Paragraph | Verbatim | Table | Answer | Remark | Failure
+Block: TypeAlias = Title | Heading | Paragraph | Verbatim | Table | Answer | Remark | Failure
 
 
 @singledispatch
@@ -110,14 +117,14 @@ def _probabilities(labels: list[Column], tables: Sequence[Distribution]) -> Tabl
     """Some tables' entries, one after another, beside the columns that label them."""
     columns = [*labels, Column("P", [figure(value) for table in tables for value in entries(table)])]
     if any(table.bounds is not None for table in tables):
-        columns.append(Column("95% interval", [ends for table in tables for ends in _intervals(table)]))
-    return Table(columns, np.concatenate([table.array for table in tables]))
-
-
-def _intervals(table: Distribution) -> list[str]:
-    if table.bounds is None:
-        return [""] * len(table)
-    return ["" if np.isnan(low) else interval(low, high) for low, high in table.bounds[1:].T.tolist()]
+        ends = ["" if math.isnan(low) else interval(low, high) for t in tables for _, low, high in bounds(t)]
+        columns.append(Column("95% interval", ends))
+    if ((values := np.concatenate([table.array for table in tables])) < 0).any() or (values > 1 + 1e-9).any():
+        columns[len(labels)] = columns[len(labels)]._replace(
+            title="value"
+        )  # arithmetic on tables gives these
+        return Table(columns)
+    return Table(columns, values)
 
 
 @blocks.register
@@ -182,6 +189,9 @@ def _names(names: results.Names) -> Iterator[Block]:
 
 @blocks.register
 def _factors(factors: results.Factors) -> Iterator[Block]:
+    if not factors.order:  # a list of scopes in an assertion, or nothing to eliminate
+        yield _answer(factors, f"[{', '.join(map(_braced, factors.scopes))}]")
+        return
     rows = [
         [variable.name, _braced(v.name for v in scope), figure(configurations(scope))]
         for variable, scope in zip(factors.order, factors.made, strict=True)
@@ -192,7 +202,7 @@ def _factors(factors: results.Factors) -> Iterator[Block]:
 
 @blocks.register
 def _text(text: results.Text) -> Iterator[Block]:
-    yield Answer(text.text)
+    yield Answer(text.text) if text.question is None else _answer(text, string(text.text))
 
 
 @blocks.register
@@ -229,9 +239,10 @@ def _gap(left: Result, right: Result | None) -> str | None:
 
 @blocks.register
 def _document(document: Document) -> Iterator[Block]:
-    first = document.blocks[0] if document.blocks else None
-    if document.query and not (isinstance(first, Heading) and document.query in first.text):
-        yield Heading(document.query)
+    if title := document.query:
+        named = document.engine and document.engine not in title
+        sections = any(isinstance(block, Heading) for block in document.blocks)
+        yield (Title if sections else Heading)(f"{title} using {document.engine}" if named else title)
     for block in document.blocks:
         yield Table.of(block) if isinstance(block, Grid) else block
 

@@ -4,7 +4,7 @@ import html
 from collections.abc import Iterable, Iterator
 
 from bnlang.model.document import Heading, Paragraph, Verbatim
-from bnlang.render.blocks import Answer, Block, Failure, Remark
+from bnlang.render.blocks import Answer, Block, Failure, Remark, Title
 from bnlang.render.characters import visible, visible_lines
 from bnlang.render.palette import BAR, EVIDENCE
 from bnlang.render.table import Table, joined, titles
@@ -36,6 +36,8 @@ def enclosed(body: str) -> str:
 def render(blocks: Iterable[Block]) -> Iterator[str]:
     for block in blocks:
         match block:
+            case Title(text):
+                yield f"<h3>{_escape(text)}</h3>"
             case Heading(text):
                 yield f"<h4>{_escape(text)}</h4>"
             case Paragraph(text):

@@ -5,7 +5,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from functools import cache
 
 from bnlang.model.document import Heading, Paragraph, Verbatim
-from bnlang.render.blocks import Answer, Block, Failure, Remark
+from bnlang.render.blocks import Answer, Block, Failure, Remark, Title
 from bnlang.render.characters import plain_lines, shorten, visible, visible_lines
 from bnlang.render.table import Column, Table, joined, titles
 
@@ -67,6 +67,8 @@ _ACCENTS = dict(
 def render(blocks: Iterable[Block]) -> Iterator[str]:
     for block in blocks:
         match block:
+            case Title(text):
+                yield rf"\section*{{{_escape(text)}}}"
             case Heading(text):
                 yield rf"\subsection*{{{_escape(text)}}}"
             case Paragraph(text):

@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterable, Iterator
 
 from bnlang.model.document import Heading, Paragraph, Verbatim
-from bnlang.render.blocks import Answer, Block, Failure, Remark
+from bnlang.render.blocks import Answer, Block, Failure, Remark, Title
 from bnlang.render.characters import visible, visible_lines
 from bnlang.render.table import Table, joined, titles
 
@@ -17,6 +17,8 @@ _LINE_START = re.compile(r"^(?:\d+(?=[.)](?: |$))|(?=[-+>=|:]))")
 def render(blocks: Iterable[Block]) -> Iterator[str]:
     for block in blocks:
         match block:
+            case Title(text):
+                yield f"## {_escape(text)}"
             case Heading(text):
                 yield f"### {_escape(text)}"
             case Paragraph(text):

@@ -44,7 +44,7 @@ def _figure(comparison: Comparison) -> "Figure":
     estimates = _panel(page.add_subplot(1, panels, 1), "estimate and 95% interval")
     curves = {engine: np.array(points, float).T for engine, points in comparison.curves.items() if points}
     for engine, (samples, values, lows, highs) in curves.items():
-        (line,) = estimates.plot(samples, values, marker=".", label=engine)
+        (line,) = estimates.plot(samples, values, linewidth=1, label=engine)
         estimates.fill_between(samples, lows, highs, color=line.get_color(), alpha=0.12, linewidth=0)
     if exact is not None:
         estimates.axhline(exact, color="black", linestyle="--", linewidth=1, label=f"exact: {figure(exact)}")
@@ -53,12 +53,16 @@ def _figure(comparison: Comparison) -> "Figure":
         if any((gap > 0).any() for _, gap in gaps):
             errors.set_yscale("log", nonpositive="mask")
         for samples, gap in gaps:
-            errors.plot(samples, gap, marker=".")
+            errors.plot(samples, gap, linewidth=1)
     page.legend(loc="outside lower center", ncols=3 * panels, frameon=False)
     return page
 
 
 def _panel(axes: "Axes", title: str) -> "Axes":
+    # Hollow markers of different shapes keep a curve in sight where another lies on top of it.
+    axes.set_prop_cycle(
+        color=[f"C{index}" for index in range(5)], marker=list("o^sDv"), fillstyle=["none"] * 5
+    )
     axes.set(xscale="log", xlabel="samples", ylabel=title)
     axes.spines[["top", "right"]].set_visible(False)
     axes.grid(alpha=0.25)

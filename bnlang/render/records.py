@@ -18,7 +18,7 @@ from bnlang.model.numbers import Real
 from bnlang.model.pictures import Comparison, Picture
 from bnlang.model.results import Distribution, Result
 from bnlang.model.variable import Variable
-from bnlang.render.figures import SMALLEST, entries, weights
+from bnlang.render.figures import SMALLEST, bounds, entries, weights
 from bnlang.render.table import Column, joined
 
 Fields: TypeAlias = dict[str, str]  # each value is already JSON
@@ -88,8 +88,8 @@ def _value(value: Real | float | None) -> Fields:
     return fields
 
 
-def _bounds(bounds: Sequence[Real | float] | None) -> Fields:
-    error, *ends = map(_literal, bounds or [math.nan] * 3)
+def _bounds(known: Sequence[Real | float] | None) -> Fields:
+    error, *ends = map(_literal, known or [math.nan] * 3)
     return {"stderr": error, "interval": "null" if "null" in ends else _list(ends)}
 
 
@@ -128,7 +128,7 @@ def _distribution(table: Distribution) -> Fields:
         for states, value in zip(table.rows(), entries(table), strict=True)
     ]
     if table.bounds is not None:
-        rows = [row | _bounds(bounds) for row, bounds in zip(rows, table.bounds.T.tolist(), strict=True)]
+        rows = [row | _bounds(known) for row, known in zip(rows, bounds(table), strict=True)]
     conditions = {"conditions": str(table.conditions)} if table.conditions else {}
     return _variables(table.variables) | conditions | {"rows": _list(map(_object, rows))} | _run(table.run)
 

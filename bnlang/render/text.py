@@ -4,9 +4,9 @@ from collections.abc import Iterable, Iterator
 from typing import Any, NamedTuple
 
 from bnlang.model.document import Heading, Paragraph, Verbatim
-from bnlang.render.blocks import Answer, Block, Failure, Remark
-from bnlang.render.characters import bar, visible, visible_lines
-from bnlang.render.table import Table, joined, titles
+from bnlang.render.blocks import Answer, Block, Failure, Remark, Title
+from bnlang.render.characters import bar, visible, visible_lines, width
+from bnlang.render.table import WIDEST, Table, joined, titles
 
 GAP = "  "  # before and between columns
 BAR = 24  # cells in a full bar, where there is room
@@ -31,10 +31,18 @@ PIPE = Screen()
 
 def render(blocks: Iterable[Block], screen: Screen = PIPE) -> Iterator[str]:
     """Pieces of text, each of one or more whole lines."""
-    for index, block in enumerate(blocks):
+    previous: Block | None = None
+    for block in blocks:
+        after_table = isinstance(previous, Table) and not isinstance(block, Remark)
+        if after_table or (previous is not None and isinstance(block, Heading)):
+            yield ""
+        previous = block
         match block:
+            case Title(text):
+                yield screen.paint(visible(text), bold=True)
+                yield screen.paint("=" * min(width(visible(text)), screen.width or WIDEST), dim=True)
             case Heading(text):
-                yield "\n" * bool(index) + screen.paint(visible(text), bold=True)
+                yield screen.paint(visible(text), bold=True)
             case Paragraph(text):
                 yield from _wrapped(text, screen.width)
             case Verbatim(lines):
@@ -49,12 +57,12 @@ def render(blocks: Iterable[Block], screen: Screen = PIPE) -> Iterator[str]:
                 yield from _table(block, screen)
 
 
-def _wrapped(text: str, width: int | None) -> list[str]:
-    if width is None:
+def _wrapped(text: str, room: int | None) -> list[str]:
+    if room is None:
         return visible_lines(text)
     from textwrap import fill
 
-    return [fill(line, width, break_long_words=False, break_on_hyphens=False) for line in visible_lines(text)]
+    return [fill(line, room, break_long_words=False, break_on_hyphens=False) for line in visible_lines(text)]
 
 
 def _table(table: Table, screen: Screen) -> Iterator[str]:

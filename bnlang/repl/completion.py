@@ -23,7 +23,7 @@ Offer = tuple[str, object]  # a word, and a remark that is spelt only if the wor
 
 MOST = 200  # words in the menu
 KEYWORDS = [*FORMS, "given", "using", "within", "to", "as", "from", "and", "or", "not", "in"]
-FUNCTIONS = [*operators.QUESTIONS, *operators.FUNCTIONS, "do", "soft", "noisy_or", "noisy_max"]
+FUNCTIONS = [*operators.QUESTIONS, *operators.FUNCTIONS, *operators.GATES, "do", "soft"]
 
 _CLOSED = re.compile(r'(?:[^"#]|"(?:[^"\\]|\\.)*+")*+')  # a line, up to a comment or an open quote
 _WORD = re.compile(r"(?<![\w'])(?:\w[\w']*(?:\[[\d, ]*)?)?$")

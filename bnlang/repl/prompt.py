@@ -18,6 +18,7 @@ from bnlang.repl.completion import Completions
 from bnlang.repl.highlighting import STYLE, Highlighter
 from bnlang.repl.partial import unfinished
 from bnlang.repl.shell import Shell, is_command
+from bnlang.syntax.parser import lark
 
 GREETING = "bnlang. Type help for examples; Tab completes, and Ctrl-D leaves."
 
@@ -33,12 +34,13 @@ def interact(shell: Shell) -> None:
         history=_history(),
         auto_suggest=AutoSuggestFromHistory(),
         key_bindings=_keys(),
-        bottom_toolbar=lambda: _toolbar(shell.session.state),
+        bottom_toolbar=lambda: _toolbar(shell.transcript.title, shell.session.state),
         reserve_space_for_menu=6,
         enable_suspend=True,
     )
     shell.printer.result(Note(GREETING))
     shell.begin()
+    lark()  # so that the first key does not wait for the parser
     while not shell.finished:
         try:
             if (text := editor.prompt()).strip():
@@ -90,10 +92,9 @@ def _keys() -> KeyBindings:
     return keys
 
 
-def _toolbar(state: State) -> str:
-    network = state.network
-    count = len(network.variables)
+def _toolbar(title: str | None, state: State) -> str:
+    count = len(state.network.variables)
     size = f"{count:,} variable{'s' * (count != 1)}"
-    model = f"{network.name}: {size}" if network.name else size if count else "no network"
+    model = f"{title}: {size}" if title else size if count else "no network"
     evidence = f"given {echo(state.evidence, 8)}" if state.evidence else "no evidence"
     return shorten(visible(f" {model} | {evidence}"), get_app().output.get_size().columns - 1)

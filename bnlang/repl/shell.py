@@ -82,7 +82,7 @@ def is_command(text: str) -> bool:
 def _help(shell: Shell, word: str) -> Iterator[Result]:
     rows = {name: [f"{name} {c.argument}".strip(), c.summary] for name, c in COMMANDS.items()}
     if not word:
-        yield Document([*topics.overview(), Paragraph(""), Grid(["command", ""], list(rows.values()))])
+        yield Document([*topics.overview(), Grid(["command", ""], list(rows.values()))])
     elif row := rows.get(word if word in rows else f":{word}" * (word != "save")):
         yield Document([Paragraph(": ".join(row))])
     else:

@@ -1,5 +1,6 @@
 """The inputs that stand, with the state before each: what `:undo`, `:reload` and `:save` work on."""
 
+import re
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
@@ -16,6 +17,8 @@ from bnlang.model.variable import quote, string
 from bnlang.repl.statements import changes, edited, written
 from bnlang.syntax.parser import parse
 
+_USE = re.compile(r'^[ \t]*use[ \t]+(?:"([^"\n]+)"|(\w+))', re.MULTILINE)
+
 
 class Entry(NamedTuple):
     source: Source
@@ -30,6 +33,17 @@ class Transcript:
     def __init__(self, session: Session, opening: str | None = None) -> None:
         self.session, self.opening = session, opening
         self.entries: list[Entry] = []
+
+    @property
+    def title(self) -> str | None:
+        """The network's name, or else that of the file or library network that it began with."""
+        if name := self.session.state.network.name:
+            return name
+        first = next((entry for entry in reversed(self.entries) if not entry.before.network.variables), None)
+        if first is None or first.opened:
+            return first and Path(first.source.name).name
+        used = _USE.search(first.source.text)
+        return Path(used[1] or used[2]).name if used else None
 
     def run(self, source: Source) -> Iterator[Result]:
         yield from self._record(source, self.session.execute(source, prompt=True))

@@ -83,6 +83,21 @@ def test_bars_are_for_terminals_and_fit_them():
     assert max(map(len, "\n".join(text.render(blocks(certain), text.Screen(24))).split("\n"))) == 24
 
 
+def test_a_table_of_other_numbers_has_no_bars():
+    shown = "\n".join(text.render(blocks(r.Distribution((A,), np.array([2.5, 0.5]))), text.Screen(80)))
+    assert shown.split() == ["A", "value", "true", "2.5", "false", "0.5"]
+
+
+def test_an_interval_that_floats_have_lost_is_not_shown_as_zero():
+    bounds = np.array([[0, 0.1], [0, 0.8], [0, 1]])
+    table = r.Distribution((A,), np.array([1.0, 1.0]), exponents=np.array([-3000, 0]), bounds=bounds)
+    assert lines(table)[1:] == ["  true   8.129e-904", "  false  1           [0.8, 1]"]
+
+
+def test_scopes_with_no_order_are_a_list():
+    assert lines(r.Factors([], [[A, B], []], None)) == ["[{A, B}, {}]"]
+
+
 def test_wide_and_combining_characters_align():
     variable = Variable("天气", ["晴れのち曇り", "e\u0301", "x"])
     rows = lines(r.Distribution((variable,), np.array([0.1, 0.2, 0.7])))[1:]

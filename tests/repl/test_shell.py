@@ -51,6 +51,12 @@ def test_undo_takes_back_changes_one_by_one(enter):
     assert "nothing to undo" in enter(":undo", ":undo").err
 
 
+def test_the_network_is_called_by_its_name_or_its_origin(shell, enter):
+    for text, title in ("use asia", "asia"), ("var More", "asia"), ("network Next", "Next"), (":reset", None):
+        enter(text)
+        assert shell.transcript.title == title
+
+
 def test_reset_forgets_everything(enter):
     assert enter(MODEL, "let c = 1", ":reset", "var A, c").err == ""
 
