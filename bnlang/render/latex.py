@@ -1,8 +1,10 @@
 """Blocks as a LaTeX document that pdfLaTeX compiles whatever the names in it. The source is pure ASCII."""
 
+import re
 import unicodedata
 from collections.abc import Iterable, Iterator, Sequence
 from functools import cache
+from itertools import chain, islice
 
 from bnlang.model.document import Heading, Paragraph, Verbatim
 from bnlang.render.blocks import Answer, Block, Failure, Remark, Title
@@ -11,18 +13,16 @@ from bnlang.render.table import Column, Table, joined, titles
 
 OPENING = r"""\documentclass{article}
 \usepackage[T1]{fontenc}
-\usepackage{lmodern, booktabs, longtable, array, parskip}
+\usepackage{lmodern, booktabs, array, parskip}
 \usepackage[margin=2cm]{geometry}
-\setlength{\LTleft}{1em}
-\setlength{\LTpre}{0pt}
-\setlength{\LTpost}{0pt}
 \begin{document}
 \raggedright
 """
 CLOSING = "\\null\n\\end{document}\n"
 
-PAGE = 100  # characters across the page
-NARROWEST = 24  # characters in a column whose cells must wrap
+LINES = 45  # of a table on one page
+PAGE = 105  # characters across the page
+NARROWEST = 16  # characters in a column whose cells must wrap
 LONGEST = 5000  # characters in a cell or a line; TeX's buffers are finite
 
 
@@ -30,6 +30,8 @@ def _commands(signs: str, names: str, form: str) -> dict[str, str]:
     return {sign: form % name for sign, name in zip(signs, names.split(), strict=True)}
 
 
+_NOTATION = re.compile(r"(Σ_\{[^{}]*\}|Σ_[\w\[\]']+|(?<= )(?:->|<-)(?= ))")
+_ARROWS = {"->": r"\to", "<-": r"\gets"}
 _MATHS = r"$\%s$"
 _SIGNS = {
     **_commands("#$%&_{}", "# $ % & _ { }", "\\%s"),
@@ -74,7 +76,7 @@ def render(blocks: Iterable[Block]) -> Iterator[str]:
             case Paragraph(text):
                 yield _prose(text)
             case Verbatim(lines):
-                rows = (_escape(plain_lines(line)).replace(" ", "~") for line in lines)
+                rows = (_literal(plain_lines(line)).replace(" ", "~") for line in lines)
                 yield r"{\ttfamily\footnotesize\parskip=0pt"
                 yield from (rf"\mbox{{}}{row}\par" for row in rows)
                 yield "}"
@@ -102,21 +104,25 @@ def _character(sign: str) -> str:
     return " " if sign.isspace() else rf"{{\scriptsize[U+{ord(sign):04X}]}}"
 
 
-def _escape(text: str) -> str:
+def _literal(text: str) -> str:
     signs = unicodedata.normalize("NFC", shorten(visible(text), LONGEST))
     return "".join(map(_character, signs)).replace("--", "-{}-{}").replace(",,", ",{},{}")
 
 
+def _escape(text: str) -> str:
+    """Text, with the sums and arrows of worked solutions set as mathematics."""
+    first, *rest = _NOTATION.split(shorten(text, LONGEST))
+    pieces = [_literal(first)]
+    for sign, after in zip(rest[::2], rest[1::2], strict=True):
+        maths = _ARROWS.get(sign) or rf"\sum_{{\mbox{{\scriptsize {_literal(sign[2:].strip('{}'))}}}}}"
+        pieces.append(f"${maths}${_literal(after)}")
+    return "".join(pieces)
+
+
 def _prose(text: str) -> str:
-    lines = (
-        line[start : start + LONGEST]
-        for line in visible_lines(text)
-        for start in range(0, len(line), LONGEST)
-    )
-    return (
-        "\n\n".join(map(_escape, lines))
-        .replace(r"-\textgreater{}", r"$\to$")
-        .replace(r" \textless{}- ", r" $\gets$ ")
+    lines = visible_lines(text)
+    return "\n\n".join(
+        _escape(line[at : at + LONGEST]) for line in lines for at in range(0, len(line), LONGEST)
     )
 
 
@@ -140,13 +146,17 @@ def _pages(columns: Sequence[Column]) -> Iterator[tuple[list[Column], list[int]]
 
 
 def _table(columns: list[Column], widths: list[int]) -> Iterator[str]:
-    kinds = (
-        "l" if column.width <= width else rf">{{\raggedright\arraybackslash}}p{{{0.46 * width:.1f}em}}"
-        for column, width in zip(columns, widths, strict=True)
+    """Plain tabulars of at most a page each: they align in one run of LaTeX, and can be pasted into a slide."""
+    depths = [-(-column.width // max(width, 1)) for column, width in zip(columns, widths, strict=True)]
+    kinds = "".join(
+        "l" if depth <= 1 else rf">{{\raggedright\arraybackslash}}p{{{0.48 * width:.1f}em}}"
+        for depth, width in zip(depths, widths, strict=True)
     )
-    yield rf"\begin{{longtable}}{{{''.join(kinds)}}}"
     columns = [column.changed(_escape) for column in columns]
-    yield rf"\toprule\relax {titles(columns, ' & ')} \\ \midrule \endhead"
-    for rows in joined(columns, " & "):
-        yield " \\\\\n".join(rows) + r" \\"
-    yield r"\bottomrule \end{longtable}"
+    rows = chain.from_iterable(joined(columns, " & "))
+    while page := list(islice(rows, LINES // max(1, *depths))):
+        # \relax keeps the rules from reading a bracket in the next cell as their option.
+        yield rf"\begin{{tabular}}{{{kinds}}}"
+        yield rf"\toprule\relax {titles(columns, ' & ')} \\ \midrule\relax"
+        yield " \\\\\n".join(page) + r" \\"
+        yield "\\bottomrule\n\\end{tabular}\\par"

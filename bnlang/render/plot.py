@@ -61,7 +61,9 @@ def _figure(comparison: Comparison) -> "Figure":
 def _panel(axes: "Axes", title: str) -> "Axes":
     # Hollow markers of different shapes keep a curve in sight where another lies on top of it.
     axes.set_prop_cycle(
-        color=[f"C{index}" for index in range(5)], marker=list("o^sDv"), fillstyle=["none"] * 5
+        color=[f"tab:{name}" for name in ("blue", "orange", "green", "red", "purple")],
+        marker=list("o^sDv"),
+        fillstyle=["none"] * 5,
     )
     axes.set(xscale="log", xlabel="samples", ylabel=title)
     axes.spines[["top", "right"]].set_visible(False)

@@ -73,4 +73,5 @@ def test_latex_compiles_whatever_the_names(results_about, awkward, capsys, tmp_p
 
 
 def test_latex_spells_signs():
+    assert present(r.Text("Σ_{A, B} f -> g"), "latex") == r"$\sum_{\mbox{\scriptsize A, B}}$ f $\to$ g" + "\n"
     assert present(r.Text("a_b & 5% × Σ é"), "latex") == r"a\_b \& 5\% $\times$ $\Sigma$ \'{e}" + "\n"

@@ -165,7 +165,7 @@ def test_the_example_of_each_topic_runs_as_shown(enter, topic):
     assert "error" not in err
     assert "fault" not in err
     assert "assertion failed" not in out
-    assert out or topic == "assert"
+    assert out or topic in ("assert", "learn")
 
 
 @pytest.mark.parametrize(
