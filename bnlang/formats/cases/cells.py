@@ -21,14 +21,14 @@ BLANKS = frozenset(["", "?", "*", "na", "n/a", "#n/a", "<na>", "nan", "null"])
 SPELLINGS = 1000  # remembered for a column, beyond one for each state
 
 # The digits before the decimal mark, the mark, the digits after it, and the exponent.
-NUMBER = re.compile(r"([-+]?[0-9]*)(?:([.,])([0-9]*))?(?<=[0-9])(e[-+]?[0-9]{1,7})?", re.IGNORECASE)
+NUMBER = re.compile(r"([-+]?(?=[.,]?[0-9])[0-9]*)(?:([.,])([0-9]*))?(e[-+]?[0-9]{1,7})?", re.IGNORECASE)
 _FORMULA = re.compile(r"\s*[-+=@]|[\t\r]")
-_INVISIBLE = str.maketrans("_−", " -", "\ufeff\u200b\u200e\u200f")
+_INVISIBLE = str.maketrans("−", "-", "\ufeff\u200b\u200e\u200f")
 
 
 def fold(text: str) -> str:
-    """Text without what people do not see or mind: case, padding, and the forms of a character."""
-    return " ".join(unicodedata.normalize("NFKC", text).casefold().translate(_INVISIBLE).split())
+    """Text without what people do not see or mind: case, padding, forms of a character, `_` for a space."""
+    return "_".join(unicodedata.normalize("NFKC", text).casefold().translate(_INVISIBLE).split())
 
 
 def shown(cell: str) -> str:

@@ -2,7 +2,8 @@
 
 import codecs
 import io
-from collections.abc import Iterator
+import os
+from collections.abc import Callable, Iterator
 from pathlib import Path
 
 from bnlang import files
@@ -19,11 +20,11 @@ _NOT_TEXT = {
 }
 
 
-def read_lines(path: Path) -> Iterator[list[str]]:
-    """Runs of whole lines, each with its line end."""
+def read_lines(path: Path, watch: Callable[[float], None]) -> Iterator[list[str]]:
+    """Runs of whole lines, each with its line end. `watch` is told what part of the file is read."""
     rest, count = "", 0
     try:
-        for text in _decoded(path):
+        for text in _decoded(path, watch):
             *lines, rest = io.StringIO(rest + text, newline="").readlines() or [""]
             count += len(lines)
             yield lines
@@ -37,25 +38,25 @@ def read_lines(path: Path) -> Iterator[list[str]]:
     yield [rest]
 
 
-def _decoded(path: Path) -> Iterator[str]:
+def _decoded(path: Path, watch: Callable[[float], None]) -> Iterator[str]:
     """The text in pieces. ASCII fits every encoding, so the first piece with anything else decides."""
     with files.reading(path) as stream:
-        chunk = stream.read(CHUNK)
+        size = path.stat().st_size if path.is_file() else 0
+        chunk, decoder = stream.read(CHUNK), None
         for start, (kind, hint) in _NOT_TEXT.items():
             if chunk.startswith(start):
                 raise FileError(f"{path} is {kind}, and not CSV", hint)
-        while chunk and chunk.isascii() and b"\0" not in chunk:
-            yield chunk.decode()
-            chunk = stream.read(CHUNK)
-        if not chunk:
-            return
-        if b"\0" not in chunk:  # not UTF-16, so a line end is the end of a character
-            chunk += stream.readline(LONGEST_LINE)
-        decoder = codecs.getincrementaldecoder(files.encoding_of(chunk, str(path)))()
         while chunk:
-            text = decoder.decode(chunk).removeprefix("\ufeff")
+            if decoder is None and not chunk.isascii():
+                if b"\0" not in chunk:  # not UTF-16, so a line end is the end of a character
+                    chunk += stream.readline(LONGEST_LINE)
+                decoder = codecs.getincrementaldecoder(files.encoding_of(chunk, str(path)))()
+            text = decoder.decode(chunk).removeprefix("\ufeff") if decoder else chunk.decode()
             if "\0" in text:
                 raise FileError(f"{path} holds NUL characters", "save it as plain text, in UTF-8")
             yield text
+            if size > CHUNK:
+                watch(os.lseek(stream.fileno(), 0, os.SEEK_CUR) / size)
             chunk = stream.read(CHUNK)
-        decoder.decode(b"", final=True)
+        if decoder:
+            decoder.decode(b"", final=True)

@@ -1,6 +1,7 @@
 """The one reader of CSV files of cases. It streams: a file of any length takes the same memory."""
 
 from collections.abc import Iterator, Sequence
+from functools import partial
 from itertools import chain, islice
 from pathlib import Path
 from typing import NamedTuple
@@ -9,6 +10,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from bnlang.diagnostics import Error, FileError, listing, suggest
+from bnlang.engines.runtime import Runtime
 from bnlang.formats.cases.cells import MISSING, UNKNOWN, Coder, Codes, fold, shown
 from bnlang.formats.cases.header import HEAD, HeaderError, find_header, match_columns, misspelt
 from bnlang.formats.cases.lines import read_lines
@@ -18,6 +20,10 @@ from bnlang.model.tables import Floats
 from bnlang.model.variable import Variable
 
 BLOCK_CELLS = 2**17
+
+
+def counted(count: int, noun: str) -> str:
+    return f"{count:,} {noun}{'s' * (count != 1)}"
 
 
 class Block(NamedTuple):
@@ -47,9 +53,9 @@ class Block(NamedTuple):
 class CaseFile:
     """A file's header, and then its cases in blocks, once. Only the columns in `coders` are read."""
 
-    def __init__(self, path: Path, variables: Sequence[Variable]) -> None:
+    def __init__(self, path: Path, variables: Sequence[Variable], runtime: Runtime) -> None:
         self.path, self.variables = path, {variable.name: variable for variable in variables}
-        lines = chain.from_iterable(read_lines(path))
+        lines = chain.from_iterable(read_lines(path, partial(runtime.report, f"reading {path.name}")))
         head = list(islice(lines, HEAD))
         self._header = find_header(head, str(path), variables)
         self._start = self._header.first_line + len(self._header.lines)
@@ -68,8 +74,9 @@ class CaseFile:
         except HeaderError as error:
             raise error.at(self._header.span(0, error.column)) from None
 
-    def __iter__(self) -> Iterator[Block]:
-        size = max(256, BLOCK_CELLS // len(self.header))
+    def blocks(self, added: int = 0) -> Iterator[Block]:
+        """The cases, in blocks that leave room for the caller to add some columns."""
+        size = max(16, BLOCK_CELLS // (len(self.header) + added))
         for rows in read_rows(self._lines, self._start, str(self.path), self._header.separator, size):
             block = self._block(rows)
             self.count += block.size
@@ -100,12 +107,10 @@ class CaseFile:
             self._first_short = self._first_short or f"{rows.span(index, 0).line:,}"
         return (row + [""] * width)[:width]
 
-    def cell(self, block: Block, case: int, name: str) -> str:
-        return block.text[case * len(self.header) + self.columns[name]]
-
     def unknown_state(self, block: Block, case: int) -> Error:
         name = block.first(UNKNOWN, case)
-        return self.coders[name].complaint(self.cell(block, case, name))
+        cell = block.text[case * len(self.header) + self.columns[name]]
+        return self.place(self.coders[name].complaint(cell), block, case, UNKNOWN)
 
     def place(self, error: Error, block: Block, case: int, code: int | None = None) -> Error:
         """The error, placed at a case's first cell that has `code`, or at its start."""
@@ -114,9 +119,9 @@ class CaseFile:
 
     def checked(self, complete: str | None = None) -> Iterator[Block]:
         """The blocks, refusing unknown states; with `complete`, which is the hint, missing cells too."""
-        for block in self:
+        for block in self.blocks():
             for case in np.flatnonzero(block.holding(UNKNOWN))[:1].tolist():
-                raise self.place(self.unknown_state(block, case), block, case, UNKNOWN)
+                raise self.unknown_state(block, case)
             for case in np.flatnonzero(block.holding(MISSING))[:1].tolist() if complete else ():
                 error = FileError(f"{self.variables[block.first(MISSING, case)]} is missing here", complete)
                 raise self.place(error, block, case, MISSING)

@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 
 from bnlang import files
 from bnlang.diagnostics import FileError
-from bnlang.formats.cases.cells import written
+from bnlang.formats.cases.cells import as_text, written
 from bnlang.model import numbers
 from bnlang.model.results import Samples
 from bnlang.model.tables import Floats
@@ -31,6 +31,16 @@ class Sheet:
         """Rows of cells that are already `quoted`."""
         self.stream.write("".join([self.separator.join(row) + "\n" for row in rows]).encode())
 
+    def write_columns(self, columns: Sequence[Sequence[str] | Floats]) -> None:
+        """Columns of text and matrices of numbers, side by side."""
+        parts = [self._figures(c) if isinstance(c, np.ndarray) else _texts(c) for c in columns]
+        self.write_rows(zip(*parts, strict=True))
+
+    def _figures(self, matrix: Floats) -> list[str]:
+        """Each row as one text. NaN is an empty cell."""
+        form = self.separator.join(["%.15g"] * matrix.shape[1])
+        return [(form % tuple(row)).replace("nan", "") for row in matrix.tolist()]
+
     def write_coded(self, spellings: Sequence[Sequence[str]], columns: Sequence[NDArray[Any]]) -> None:
         """Rows in which column i holds `spellings[i][code]`: laid out at fixed widths, then squeezed."""
         ends = [self.separator] * (len(columns) - 1) + ["\n"]
@@ -44,6 +54,11 @@ class Sheet:
             for field, table, column in zip(layout.names or (), tables, columns, strict=True):
                 rows[field] = table.take(column[start : start + step])
             self.stream.write(rows.tobytes().translate(None, b"\0"))
+
+
+def _texts(cells: Sequence[str]) -> Sequence[str]:
+    changed = {cell: safe for cell in set(cells) if (safe := quoted(as_text(cell))) != cell}
+    return [changed.get(cell, cell) for cell in cells] if changed else cells
 
 
 def quoted(cell: str) -> str:

@@ -1,0 +1,98 @@
+"""`predict` beside pyAgrum with one engine reused, and `learn` on a million rows."""
+
+import subprocess
+import sys
+from statistics import geometric_mean
+
+import numpy as np
+import pyagrum as gum
+
+import bnlang
+from benchmarks.common import SCRATCH, networks, plain, table, timed
+
+NAMES = ("alarm", "insurance", "hepar2", "win95pts", "hailfinder")
+ROWS = 20_000
+PEER_ROWS = 2_000  # pyAgrum takes the cases one by one, so its rate does not depend on their number
+COLUMNS, GAPS = 20, 0.2
+
+# Each learner runs in a process of its own, which prints its seconds and its peak memory in KB.
+MEASURED = """
+import sys, time
+{}
+start = time.perf_counter()
+{}
+print(time.perf_counter() - start, open("/proc/self/status").read().split("VmHWM:")[1].split()[0])
+"""
+OURS = MEASURED.format("import bnlang; net = bnlang.load(sys.argv[1])", "net.learn(sys.argv[2], laplace=1)")
+THEIRS = MEASURED.format(
+    "import pyagrum; net = pyagrum.loadBN(sys.argv[1])",
+    "learner = pyagrum.BNLearner(sys.argv[2], net); learner.useSmoothingPrior(1); "
+    "net = learner.learnParameters(net.dag())",
+)
+
+
+def main(folder):
+    found = networks(folder, NAMES)
+    for gaps in (GAPS, 0):
+        rows = [[name, *predict(path, gaps)] for name, path in found.items()]
+        rows.append(["geometric mean", None, None, geometric_mean(row[-1] for row in rows)])
+        title = (
+            f"predict: {ROWS:,} rows of up to {COLUMNS} leaves as lists of text, {gaps:.0%} of cells missing"
+        )
+        table(title, ["network", "pyAgrum, cases/s", "bnlang, cases/s", "ratio"], rows)
+    if "alarm" in found and sys.platform == "linux":
+        header = ["rows", "write, s", "pyAgrum, s", "pyAgrum, MB", "bnlang, s", "bnlang, MB"]
+        table(
+            "learn: alarm from a CSV file", header, [learn(found["alarm"], rows) for rows in (10**5, 10**6)]
+        )
+
+
+def predict(path, gaps):
+    """Cases a second, over three random targets. Our time includes planning and reading the columns."""
+    net, peer, rng = bnlang.load(path), gum.loadBN(str(plain(path))), np.random.default_rng(1)
+    leaves = sorted(name for name in peer.names() if not peer.children(name))
+    inner = sorted(set(peer.names()) - set(leaves))
+    frame = net.sample(ROWS, seed=1).to_pandas()
+    columns = {
+        name: np.where(rng.random(ROWS) < gaps, None, frame[name].to_numpy(object)).tolist()
+        for name in rng.permutation(leaves)[:COLUMNS].tolist()
+    }
+    net.predict(leaves[0], {inner[0]: [None]})  # loads the modules
+    ours = theirs = 0
+    for target in (targets := rng.permutation(inner)[:3].tolist()):
+        seconds, got = timed(net.predict, target, columns)
+        peer_seconds, want = timed(one_by_one, peer, target, columns)
+        np.testing.assert_allclose(got[:PEER_ROWS], want, atol=1e-5)
+        ours, theirs = ours + seconds / ROWS, theirs + peer_seconds / PEER_ROWS
+    return len(targets) / theirs, len(targets) / ours, theirs / ours
+
+
+def one_by_one(peer, target, columns):
+    engine, answers = gum.LazyPropagation(peer), []
+    engine.addTarget(target)
+    for row in range(PEER_ROWS):
+        engine.setEvidence({name: cells[row] for name, cells in columns.items() if cells[row] is not None})
+        answers.append(engine.posterior(target).tolist())
+    return answers
+
+
+def learn(path, rows):
+    net, cases = bnlang.load(path), SCRATCH / "cases.csv"
+    written, _ = timed(net.run, f'sample {rows} using prior(seed: 1) to "{cases}"')
+    figures = []
+    for program in (THEIRS, OURS):
+        said = subprocess.check_output([sys.executable, "-c", program, plain(path), cases], text=True)
+        seconds, kilobytes = map(float, said.split())
+        figures += [seconds, kilobytes / 1024]
+    if rows <= 10**5:
+        check_learnt(net, gum.loadBN(str(plain(path))), cases)
+    return [f"{rows:,}", written, *figures]
+
+
+def check_learnt(net, peer, cases):
+    net.learn(cases, laplace=1)
+    learner = gum.BNLearner(str(cases), peer)
+    learner.useSmoothingPrior(1)
+    engine = gum.LazyPropagation(learner.learnParameters(peer.dag()))
+    for name, posterior in net.marginals().items():
+        np.testing.assert_allclose(posterior.array, engine.posterior(name).tolist(), atol=1e-9)

@@ -1,0 +1,53 @@
+"""Keeps the incomplete cases for EM's passes: equal ones merged, and on disk once they are many."""
+
+from collections.abc import Iterator, Mapping, Sequence
+from typing import IO, Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from bnlang.diagnostics import FileError
+from bnlang.model.tables import Floats
+
+BATCH_CELLS = 2**21
+
+
+class Store:
+    """Weighted cases, in batches. `file` is an empty temporary file."""
+
+    def __init__(self, names: Sequence[str], file: IO[bytes]) -> None:
+        self.names, self.file = names, file
+        self.batches = 0
+        self.total, self.lightest = 0.0, np.inf  # of the weights
+        self.seen: set[str] = set()  # the variables that have a state in some case
+        self._cases: list[NDArray[Any]] = []
+        self._weights: list[Floats] = []
+
+    def add(self, columns: Mapping[str, NDArray[Any]], weights: Floats) -> None:
+        self._cases.append(np.stack([columns[name] for name in self.names], axis=1))
+        self._weights.append(weights)
+        self.total, self.lightest = self.total + weights.sum(), min(self.lightest, weights.min())
+        if sum(cases.size for cases in self._cases) >= BATCH_CELLS:
+            self.flush()
+
+    def flush(self) -> None:
+        if not self._cases:
+            return
+        cases, weights = np.concatenate(self._cases), np.concatenate(self._weights)
+        self._cases, self._weights = [], []
+        whole = cases.view(f"V{cases[0].nbytes}").ravel()
+        _, firsts, groups = np.unique(whole, return_index=True, return_inverse=True)
+        self.seen.update(name for name, top in zip(self.names, cases.max(axis=0), strict=True) if top >= 0)
+        try:
+            np.save(self.file, np.ascontiguousarray(cases[firsts].T))
+            np.save(self.file, np.bincount(groups, weights))
+            self.file.flush()
+        except OSError as error:
+            hint = "set TMPDIR to a folder with room for them"
+            raise FileError(f"cannot keep the cases in a temporary file: {error.strerror}", hint) from None
+        self.batches += 1
+
+    def __iter__(self) -> Iterator[tuple[dict[str, NDArray[Any]], Floats]]:
+        self.file.seek(0)
+        for _ in range(self.batches):
+            yield dict(zip(self.names, np.load(self.file), strict=True)), np.load(self.file)
