@@ -11,6 +11,7 @@ from bnlang.files import library
 # The module of each command; only the one that runs is imported.
 COMMANDS = {
     **dict.fromkeys(["run", "repl", "check", "convert", "library"], "programs"),
+    **dict.fromkeys(["test", "grade", "handout", "autograder"], "assignments"),
 }
 
 

@@ -15,7 +15,38 @@ from bnlang.interpreter.loading import is_program
 from bnlang.interpreter.session import Session
 from bnlang.model.document import Document, Grid
 from bnlang.model.results import Result
-from bnlang.syntax.parser import parse
+from bnlang.syntax import ast
+from bnlang.syntax.parser import Program, parse
+
+student_option = click.option("--student", default="", metavar="ID", help="Whose variant of a rubric.")
+
+
+def is_rubric(program: Program) -> bool:
+    statements = list(program.statements)
+    for node in statements:
+        statements += getattr(node, "body", ())
+        if isinstance(node, ast.Question | ast.Require):
+            return True
+        if isinstance(node, ast.Let) and "pick" in node.value.span.text:
+            calls = (x for x in ast.walk(node.value) if isinstance(x, ast.Call))
+            if any(call.name.text == "pick" for call in calls):
+                return True
+    return False
+
+
+def opened(session: Session, name: str, student: str, running: bool = True) -> Iterator[Result]:
+    """Run a program, or only check it. A rubric runs on its own key, and a network is loaded."""
+    if not is_program(path := session.files.locate(name, True, Path())):
+        yield from session.open(name)
+    elif is_rubric(program := parse(source := files.read_source(path))):
+        from bnlang.grading import handouts, rubric
+
+        solved = handouts.solve(rubric.Rubric(source, session.runtime), student, speaking=running)
+        session.state = solved.variant.end.state
+        yield from solved.results() if running else ()
+    else:
+        checked = session.check(program)
+        yield from session.run(checked) if running else ()
 
 
 def _piped(session: Session) -> Iterator[Result]:
@@ -27,9 +58,12 @@ def _piped(session: Session) -> Iterator[Result]:
 @click.option(
     "-e", "statements", multiple=True, metavar="STATEMENT", help="Run this after FILE; may be repeated."
 )
+@student_option
 @format_options
 @runtime_options
-def run(file: str | None, statements: tuple[str, ...], format: str | None, **limits: Any) -> None:
+def run(
+    file: str | None, statements: tuple[str, ...], student: str, format: str | None, **limits: Any
+) -> None:
     """Run a program.
 
     FILE is a .bn file, a network in another format, a name from the library, or - for standard input.
@@ -42,9 +76,8 @@ def run(file: str | None, statements: tuple[str, ...], format: str | None, **lim
             outcome.print(_piped(session))
         elif file is not None:
             path = session.files.locate(file, True, Path())
-            outcome.print(
-                session.open(file, model_only=bool(statements) and path == files.library().get(file))
-            )
+            model_only = bool(statements) and path == files.library().get(file)
+            outcome.print(session.open(file, True) if model_only else opened(session, file, student))
             if not statements and not is_program(path):
                 statements = ("show",)
         for statement in statements:
@@ -75,12 +108,8 @@ def check(names: tuple[str, ...], format: str | None) -> None:
     """Report the mistakes in files, and run nothing."""
     with reporting(format) as outcome:
         for name in names:
-            session = Session()
             try:
-                if is_program(path := session.files.locate(name, True, Path())):
-                    session.check(parse(files.read_source(path)))
-                else:
-                    outcome.print(session.open(name))
+                outcome.print(opened(Session(), name, "", running=False))
             except Error as error:
                 outcome.error(error)
 

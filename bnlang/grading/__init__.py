@@ -1,0 +1,1 @@
+"""Assignments: rubrics and their variants, submissions, marks, handouts and autograders."""

@@ -1,0 +1,184 @@
+"""What comes of a rubric besides marks: the questions, a starter file, the worked solution and the key."""
+
+from collections.abc import Iterable, Iterator
+from typing import NamedTuple
+
+from bnlang.checker import calculations
+from bnlang.checker.scope import Pending
+from bnlang.checker.state import Constant
+from bnlang.diagnostics import FileError, Source
+from bnlang.formats import bn
+from bnlang.grading.questions import Rehearsal, holds
+from bnlang.grading.reports import number
+from bnlang.grading.roster import STARTER
+from bnlang.grading.rubric import Question, Rubric, Variant, named_in
+from bnlang.interpreter import arithmetic, showing
+from bnlang.model import numbers
+from bnlang.model.document import Block, Document, Heading, Paragraph, Verbatim
+from bnlang.model.network import Network
+from bnlang.model.results import Assertion, Distribution, MostProbable, Note, Number, Result, Text
+from bnlang.model.variable import Variable, quote, string
+from bnlang.render import blocks, markup
+from bnlang.render.characters import visible
+from bnlang.syntax import ast
+
+EXTENSIONS = {"markdown": "md", "html": "html", "latex": "tex", "text": "txt"}
+DIGITS = 12  # of a number in the key, which is enough for `=` with no tolerance
+
+
+class Solved(NamedTuple):
+    """A variant, with each of its questions run on the key."""
+
+    rubric: Rubric
+    student: str
+    variant: Variant
+    rehearsals: list[Rehearsal]
+    answers: dict[str, Constant]
+
+    def results(self) -> Iterator[Result]:
+        """What the rubric says in its order, with the right answers."""
+        rehearsals, told = iter(self.rehearsals), set[str]()
+        yield from _givens(self)
+        for item in self.variant.script:
+            if not isinstance(item, Question):
+                yield item
+                continue
+            rehearsal = next(rehearsals)
+            yield Document(_statement(item))
+            yield from rehearsal.said or ()
+            yield from rehearsal.assertions
+            yield from (Text(self.answer(name, 4)) for name in rehearsal.asked if name not in told)
+            told.update(rehearsal.asked)
+            if unchecked := rehearsal.count - len(rehearsal.assertions):
+                yield Note(f"{item.span}: {unchecked} of its assertions need a submission, and were not run")
+
+    def failures(self) -> list[Assertion]:
+        return [result for result in self.results() if isinstance(result, Assertion) and not result.passed]
+
+    def answer(self, name: str, digits: int) -> str:
+        value = self.answers.get(name, Pending())
+        if isinstance(value, Pending):
+            return f"# {quote(name)} has no one right value, and the rubric gives no example of it"
+        return f"let {name} = {_spelt(value, digits)}"
+
+    def models(self) -> dict[str | None, Network]:
+        """The key to each network that a student must write."""
+        asked = [each.question for each in self.rehearsals if each.modelled]
+        return {q.network or q.place.state.network.name: q.place.state.network for q in asked}
+
+
+def solve(rubric: Rubric, student: str, speaking: bool, explaining: bool = False) -> Solved:
+    """With `explaining`, a question that has no `explain` of its own shows the working of what it asks."""
+    solved = Solved(rubric, student, rubric.variant(student, speaking), [], {})
+    for question in solved.variant.questions:
+        solved.rehearsals.append(rehearsal := Rehearsal(rubric, question, solved.answers))
+        rehearsal.said = [] if speaking else None
+        rehearsal.explaining = explaining and not holds(question.body, ast.Explain)
+        rehearsal.sit()
+    return solved
+
+
+def _spelt(value: Constant, digits: int) -> str:
+    """A value as a student would write it."""
+    if isinstance(value, ast.Name):
+        return quote(value.text)
+    if isinstance(value, ast.List):
+        return f"[{', '.join(_spelt(item, digits) for item in value.items)}]"
+    if isinstance(value, ast.Expression):
+        return _spelt(value.value, digits) if isinstance(value, ast.Literal) else value.span.text
+    match result := calculations.known(value).result:
+        case Number(value=number) if number is not None:
+            return numbers.show(number, digits)
+        case Distribution():
+            return f"[{', '.join(_spelt(entry, digits) for entry in arithmetic.entries(result))}]"
+        case MostProbable():
+            return f"[{', '.join(map(Variable.label, result.variables, result.candidates[0].states))}]"
+    return showing.inline(result)
+
+
+def _statement(question: Question) -> list[Block]:
+    points = number(question.points)
+    worth = f" ({points} point{'s' * (points != 1)})" if points else ""
+    return [Heading(question.title + worth), *(Paragraph(x) for x in question.text.split("\n\n") if x)]
+
+
+def _givens(solved: Solved) -> Iterator[Result]:
+    if solved.variant.drawn:
+        drawn = ", ".join(f"{name} = {value}" for name, value in solved.variant.picked.items())
+        whose = f"Variant of {solved.student}" if solved.student else "The variant with no student ID"
+        yield Document([Paragraph(f"{whose}: {drawn}" if drawn else whose)])
+
+
+def _form(value: Constant) -> str:
+    """What kind of value is wanted, and nothing of the value itself."""
+    if isinstance(value, ast.Expression):
+        return "a list, as in [a, b]" if isinstance(value, ast.List) else "a name"
+    result = calculations.known(value).result
+    if isinstance(result, Distribution):
+        return "a list of probabilities, in the order of the states"
+    lists = {"set": "a list of variables, in any order", "most_probable": "a list of states, as in [+A, B=b]"}
+    return (calculations.NOUNS | lists).get(result.kind, "your answer")
+
+
+def _opening(solved: Solved) -> Iterator[str]:
+    if solved.variant.drawn:
+        yield visible(f"# Variant of {solved.student}")
+        yield from (f"let {name} = {value}" for name, value in solved.variant.picked.items())
+
+
+def starter(solved: Solved) -> str:
+    """The drawn constants, the variables of each model, and a line to fill in for each answer."""
+    allowed = solved.variant.allowed
+    lines = [f"# Hand in this file as {STARTER}.", *_opening(solved)]
+    lines += (f"# You may write: use {string(name)}" for name in allowed)
+    models, told = solved.models(), set[str]()
+    for name, key in models.items():
+        bare = Network(name if len(models) > 1 or any(q.network for q in solved.variant.questions) else None)
+        for variable in key.variables.values() if not allowed else ():
+            bare.declare(variable)
+        lines += ["", bn.source(bare) + "# Write the model here."]
+    for each in solved.rehearsals:
+        if names := [name for name in each.asked if name not in told]:
+            lines += ["", visible(f"# {each.question.title}")]
+            lines += (f"# let {name} = ...  ({_form(solved.answers.get(name, Pending()))})" for name in names)
+            told.update(names)
+    return "\n".join(lines) + "\n"
+
+
+def key(solved: Solved) -> str:
+    """A submission with the right models and answers."""
+    lines = list(_opening(solved))[:1]
+    for name, network in solved.models().items():
+        named = network.copy()
+        named.name = name
+        lines.append(bn.source(named))
+    asked = dict.fromkeys(name for each in solved.rehearsals for name in each.asked)
+    return "\n".join([*lines, *(solved.answer(name, DIGITS) for name in asked)]) + "\n"
+
+
+def _document(results: Iterable[Result], format: str) -> bytes:
+    said = (block for result in results if not isinstance(result, Note) for block in blocks.blocks(result))
+    style = markup(format)
+    body = "\n".join(style.render(said)) + "\n"
+    return (body if format == "text" else style.OPENING + body + style.CLOSING).encode()
+
+
+def handout(solved: Solved, format: str) -> dict[str, bytes]:
+    """The files for a student, by name."""
+    pages = [*_givens(solved), *(Document(_statement(question)) for question in solved.variant.questions)]
+    made = {f"questions.{EXTENSIONS[format]}": _document(pages, format), STARTER: starter(solved).encode()}
+    folder = solved.rubric.source.folder
+    for path in named_in(Source("", " ".join(map(string, solved.variant.allowed)), folder)):
+        if not path.is_relative_to(folder.resolve()):
+            raise FileError(
+                f"students may use {path}, which is outside the rubric's folder", "move it inside"
+            )
+        made[path.relative_to(folder.resolve()).as_posix()] = path.read_bytes()
+    return made
+
+
+def solution(solved: Solved, format: str) -> dict[str, bytes]:
+    """The files for the instructor, by name."""
+    whole = key(solved)
+    pages = [*solved.results(), Document([Heading("The key"), Verbatim(whole.splitlines())])]
+    return {f"solution.{EXTENSIONS[format]}": _document(pages, format), "key.bn": whole.encode()}
