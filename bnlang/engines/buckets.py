@@ -4,7 +4,7 @@ Only scopes are needed here. The planner's graphs and heuristics give the order 
 """
 
 import math
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from itertools import chain
 from typing import NamedTuple, TypeAlias
 
@@ -55,13 +55,13 @@ class Product:
         self.asked = self.unobserved(asked)
         self.hidden = tuple(name for name in self.sizes if name not in asked)
 
-    def unobserved(self, names: Sequence[str] | Mapping[str, object]) -> Scope:
+    def unobserved(self, names: Iterable[str]) -> Scope:
         return tuple(name for name in names if name not in self.observed)
 
     def over(self, scope: Sequence[str]) -> list[Variable]:
         return [self.variables[name] for name in scope]
 
-    def rows(self, scope: Sequence[str]) -> int:
+    def rows(self, scope: Iterable[str]) -> int:
         return math.prod(self.variables[name].size for name in scope)
 
 
@@ -133,7 +133,7 @@ def best_order(product: Product, bound: int) -> tuple[Scope, int] | None:
         for gone, (largest, order, scopes) in before.items():
             for name in (name for name in product.hidden if name not in gone):
                 made = frozenset(chain.from_iterable(scope for scope in scopes if name in scope)) - {name}
-                rows, after = max(largest, product.rows(tuple(made))), gone | {name}
+                rows, after = max(largest, product.rows(made)), gone | {name}
                 if rows < (layer[after][0] if after in layer else bound):
                     layer[after] = rows, (*order, name), [made, *(s for s in scopes if name not in s)]
     return next(((order, rows) for rows, order, _ in layer.values() if rows < bound), None)

@@ -62,16 +62,18 @@ def polytree(network: Network) -> bool:
 
 
 def factors(network: Network, query: Query, order: Order) -> Factors:
-    """The scope of each new factor, with nothing pruned. The heuristic completes a partial order."""
+    """The scope of each new factor, with nothing pruned."""
     product = Product(network, query)
     buckets = eliminated(product, order)
     return Factors([network[b.name] for b in buckets], [product.over(b.scope) for b in buckets], query)
 
 
 def eliminated(product: Product, order: Order) -> list[Bucket]:
-    """The steps that sum out a query's hidden variables, under an order that names no others."""
+    """The steps that sum out the variables listed, or under a heuristic all the hidden ones."""
     for name in order if isinstance(order, tuple) else ():
         if name in product.observed or name in product.asked:
             role = "is observed" if name in product.observed else "is asked about"
             raise QueryError(f"{quote(name)} {role}, so it is not eliminated", "leave it out of the order")
-    return eliminate(product.scopes, product.sizes, [product.hidden], order)
+    return eliminate(
+        product.scopes, product.sizes, [order if isinstance(order, tuple) else product.hidden], order
+    )

@@ -2,6 +2,7 @@
 
 import time
 from collections.abc import Iterator, Sequence
+from textwrap import shorten
 from typing import NamedTuple
 
 import numpy as np
@@ -18,10 +19,12 @@ from bnlang.model.numbers import Real
 from bnlang.model.pictures import Comparison, Point
 from bnlang.model.query import EXACT, SAMPLERS, Engine, Query
 from bnlang.model.results import Distribution, Marginals, Number
+from bnlang.model.tables import Floats
 from bnlang.model.variable import row_label
 
 Answer = Number | Distribution | Marginals
 
+WIDEST = 60  # characters of a refusal that fit in its row
 QUICK = 0.2  # seconds
 FEWEST = 10  # samples at the start of a curve
 POINTS = 13  # on a curve
@@ -75,7 +78,7 @@ def _tables(answer: Distribution | Marginals) -> list[Distribution]:
     return list(answer.values()) if isinstance(answer, Marginals) else [answer]
 
 
-def _flat(answer: Answer) -> np.ndarray:
+def _flat(answer: Answer) -> Floats:
     if isinstance(answer, Number):
         return np.array([float(answer)])
     return np.concatenate([table.array for table in _tables(answer)])
@@ -122,23 +125,25 @@ def _table(trials: Sequence[_Trial], truth: Answer | None, cell: int) -> Block:
     rows = []
     for engine, outcome, seconds in trials:
         if isinstance(outcome, Error):
-            columns = ["refused", "", "", "", ""]
+            columns, why = ["refused", "", "", "", ""], shorten(outcome.message, WIDEST, placeholder=" ...")
         else:
-            entry, run = _entry(outcome, cell), outcome.run
+            entry, run, why = _entry(outcome, cell), outcome.run, ""
             columns = [
                 "undefined" if entry.value is None else numbers.show(entry.value),
                 f"[{', '.join(map(numbers.show, entry.bounds[1:]))}]" if entry.bounds else "",
                 "" if truth is None else numbers.show(_error(outcome, truth), 2),
                 *([f"{run.samples:,}", f"{run.ess:,.0f}"] if run else ["", ""]),
             ]
-        rows.append([str(engine.name), *columns, f"{1000 * seconds:,.1f}"])
-    return grid(["engine", "estimate", "95% interval", "error", "samples", "effective", "time (ms)"], rows)
+        rows.append([str(engine.name), *columns, f"{1000 * seconds:,.1f}", why])
+    header = ["engine", "estimate", "95% interval", "error", "samples", "effective", "time (ms)", "why"]
+    return grid(header, rows)
 
 
 def _notes(trials: Sequence[_Trial]) -> Iterator[Block]:
     for engine, outcome, _ in trials:
         if isinstance(outcome, Error):
-            yield Paragraph(f"{engine.name} refused: {outcome.message}.")
+            if len(outcome.message) > WIDEST:
+                yield Paragraph(f"{engine.name} refused: {outcome.message}.")
         elif outcome.run and outcome.run.note:
             yield Paragraph(f"{engine.name}: {outcome.run.note}.")
 

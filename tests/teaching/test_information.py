@@ -6,6 +6,7 @@ from fractions import Fraction
 import numpy as np
 import pytest
 
+import bnlang
 from bnlang.diagnostics import QueryError
 from bnlang.engines.information import entropy, independent, mean, mi
 from bnlang.model import numbers
@@ -114,3 +115,11 @@ def test_intervals_from_estimates_cover_the_truth(truth):
         assert np.median(np.diff(intervals)) < 0.4
     with pytest.raises(QueryError, match="samples cannot show"):
         independent(estimated(), [X], [Y], [], ())
+
+
+def test_the_mean_of_a_wide_formula_needs_no_joint_table():
+    names = [f"X[{index}]" for index in range(1, 61)]
+    network = bnlang.loads("var X[1..60]: 0..2; cpt X[1..60]: 0.98, 0.01, 0.01")
+    total, largest = network.run(f"mean({' + '.join(names)} | X[1]=2)\nmean(max({', '.join(names)}))")
+    assert float(total) == pytest.approx(2 + 59 * 0.03)
+    assert float(largest) == pytest.approx((1 - 0.98**60) + (1 - 0.99**60))

@@ -10,9 +10,8 @@ from bnlang.engines.exact.slicing import spell_bytes
 from bnlang.engines.exact.sums import Solver
 from bnlang.engines.rewrite import HELPER, rewrite
 from bnlang.engines.runtime import Runtime
-from bnlang.interpreter.working.layout import counted, grid, names
+from bnlang.interpreter.working.layout import counted, grid, names, size
 from bnlang.interpreter.working.sheet import Sheet
-from bnlang.model import numbers
 from bnlang.model.document import Block, Heading, Paragraph
 
 LARGEST = 5  # steps that are listed
@@ -48,15 +47,15 @@ def cost(sheet: Sheet, plan: Plan, stored: bool) -> Iterator[Block]:
     facts = [
         ["variables", f"{len(sheet.variables):,} of {len(sheet.network.variables):,}"],
         ["steps", f"{len(plan.steps):,}"],
-        ["rows of the largest table", numbers.show(max(plan.entries))],
-        ["multiplications in one pass", numbers.show(sum(plan.products))],
+        ["rows of the largest table", size(max(plan.entries))],
+        ["multiplications in one pass", size(sum(plan.products))],
         ["memory, if not sliced", spell_bytes(plan.memory(stored))],
     ]
     yield grid(["plan", "cost"], facts)
     rows = []
     for index in nlargest(LARGEST, range(len(plan.steps)), key=plan.products.__getitem__):
         step = plan.steps[index]
-        sizes = map(numbers.show, [plan.products[index], plan.entries[plan.leaves + index]])
+        sizes = map(size, [plan.products[index], plan.entries[plan.leaves + index]])
         rows.append([f"{index + 1:,}", _listed(plan.clique(step) - step.keep), _listed(step.keep), *sizes])
     if rows:
         yield Paragraph("The costliest steps:")

@@ -13,10 +13,9 @@ from bnlang.engines.buckets import (
     remaining,
     walk,
 )
-from bnlang.interpreter.working.layout import MOST_ROWS, counted, grid, juxtaposed, names, summed
+from bnlang.interpreter.working.layout import MOST_ROWS, counted, grid, juxtaposed, names, size, summed
 from bnlang.interpreter.working.outcome import conclusion, unnormalised
 from bnlang.interpreter.working.sheet import MOST_ENTRIES, Factor, Sheet
-from bnlang.model import numbers
 from bnlang.model.document import Block, Heading, Paragraph
 from bnlang.model.variable import quote
 
@@ -43,9 +42,8 @@ def work(
     """The given factors, then the one that each step makes."""
     made = list(factors)
     for symbol, (name, joined, scope) in zip(_symbols(sheet, buckets)[len(made) :], buckets, strict=True):
-        made.append(
-            Factor(symbol, sheet.combine([made[index] for index in joined], scope, name in maximised))
-        )
+        tensor = sheet.combine([made[index] for index in joined], scope, name in maximised)
+        made.append(Factor(symbol, tensor))
     return made
 
 
@@ -57,28 +55,35 @@ def choices(
     chosen = [bucket.name for bucket in buckets if bucket.name not in listed]
     heuristic = order if isinstance(order, str) else HEURISTIC
     yield Paragraph(f"The order is {names(bucket.name for bucket in buckets)}.")
-    if len(chosen) < (1 if listed else 2):
+    if listed and chosen:
+        yield Paragraph(f"The given order leaves out {listing(map(quote, chosen))}.")
+    if len(chosen) < 2:
         return
-    yield Paragraph(
-        f"The given order leaves out {listing(map(quote, chosen))}. " * bool(listed)
-        + f"{heuristic} takes the variable {COSTS[heuristic]}, and the first declared among equals."
-    )
-    if 1 < len(chosen) <= SEARCHED:
-        graph, rows = interaction_graph(sheet.scopes, sheet.sizes, order), []
-        for stage in stages:
-            for name in walk(graph, stage, order):
-                costs = {
-                    other: sheet.rows(tuple(graph.neighbours[other]))
-                    if heuristic == "min_size"
-                    else graph.costs[other]
-                    for other in stage
-                    if other in graph.neighbours
-                }
-                if name not in listed:
-                    rows.append([name, *(numbers.show(costs[n]) if n in costs else "" for n in chosen)])
-        yield grid(
-            ["takes", *(f"cost of {quote(name)}" if len(chosen) < 4 else name for name in chosen)], rows
-        )
+    rule = f"{heuristic} takes the variable {COSTS[heuristic]}, and the first declared among equals."
+    if len(chosen) > SEARCHED:
+        yield Paragraph(rule)
+        return
+    rows = [
+        [name, *(size(costs[other]) if other in costs else "" for other in chosen)]
+        for name, costs in _costs(sheet, stages, order, heuristic)
+        if name not in listed
+    ]
+    yield Paragraph(f"{rule} That count, for each candidate at each step:")
+    yield grid(["takes", *chosen], rows)
+
+
+def _costs(
+    sheet: Sheet, stages: Sequence[Sequence[str]], order: Order, heuristic: str
+) -> Iterator[tuple[str, dict[str, int]]]:
+    """Each variable in its turn, with the costs of all that could be taken then."""
+    graph = interaction_graph(sheet.scopes, sheet.sizes, order)
+
+    def cost(name: str) -> int:
+        return sheet.rows(graph.neighbours[name]) if heuristic == "min_size" else graph.costs[name]
+
+    for stage in stages:
+        for name in walk(graph, stage, order):
+            yield name, {other: cost(other) for other in stage if other in graph.neighbours}
 
 
 def overview(sheet: Sheet, buckets: Sequence[Bucket], made: Sequence[Factor] = ()) -> Iterator[Block]:
@@ -86,33 +91,31 @@ def overview(sheet: Sheet, buckets: Sequence[Bucket], made: Sequence[Factor] = (
     symbols, first = _symbols(sheet, buckets), len(sheet.symbols)
     after = [sheet.rows(bucket.scope) for bucket in buckets]
     before = [rows * sheet.sizes[bucket.name] for rows, bucket in zip(after, buckets, strict=True)]
-    largest, uneven = max(after), min(after) < max(after)
+    largest, widest = max(after), max(len(bucket.scope) for bucket in buckets)
     rows = []
     for step, (name, joined, scope) in enumerate(buckets[:MOST_ROWS]):
-        notes = ["largest"] * (uneven and after[step] == largest)
+        notes = ["largest"] * (min(after) < after[step] == largest)
         notes += ["all ones"] * bool(made and (made[first + step].tensor.values == 1).all())
-        sizes = map(numbers.show, [before[step], after[step], len(scope)])
-        rows.append(
-            [name, juxtaposed([symbols[i] for i in joined]), symbols[first + step], *sizes, ", ".join(notes)]
-        )
+        factors = juxtaposed([symbols[index] for index in joined]), symbols[first + step]
+        rows.append([name, *factors, *map(size, [before[step], after[step], len(scope)]), ", ".join(notes)])
     yield grid(["eliminate", "joins", "makes", "rows joined", "rows after", "variables", ""], rows)
     if len(buckets) > MOST_ROWS:
-        yield Paragraph(
-            f"The other {counted(len(buckets) - MOST_ROWS, 'step')} are left out, but are counted here."
-        )
+        yield Paragraph(f"The table shows {MOST_ROWS} of the {len(buckets):,} steps. Over all of them:")
     yield Paragraph(
-        f"The largest join has {counted(max(before), 'row')}. The largest new factor has {counted(largest, 'row')}, "
-        f"and the widest has {counted(max(len(bucket.scope) for bucket in buckets), 'variable')}."
+        f"The largest join has {counted(max(before), 'row')}. The largest new factor has "
+        f"{counted(largest, 'row')}, and the widest has {counted(widest, 'variable')}."
     )
 
 
 def _best(sheet: Sheet, buckets: Sequence[Bucket]) -> Iterator[Block]:
-    if len(buckets) > SEARCHED:
+    gone = {bucket.name for bucket in buckets}
+    if rest := [name for name in sheet.hidden if name not in gone]:
+        yield Paragraph(f"Still to be eliminated: {names(rest)}.")
+    elif len(buckets) > SEARCHED:
         yield Paragraph(f"The best order is searched for only with up to {SEARCHED} variables to eliminate.")
     elif better := best_order(sheet, max(sheet.rows(bucket.scope) for bucket in buckets)):
-        yield Paragraph(
-            f"A best order is {names(better[0])}. Its largest new factor has {counted(better[1], 'row')}."
-        )
+        order, rows = better
+        yield Paragraph(f"A best order is {names(order)}. Its largest new factor has {counted(rows, 'row')}.")
     elif len(buckets) > 1:
         yield Paragraph("This is a best order: under no other is the largest new factor smaller.")
 
@@ -149,8 +152,9 @@ def last_join(
     left = [made[index] for index in remaining(len(sheet.symbols), buckets)]
     factor = Factor(joint, sheet.combine(left, scope))
     line = Paragraph(f"{joint} = {juxtaposed([part.symbol for part in left])}")
-    alone = len(left) == 1 and bool(buckets)
-    return [line] if alone else [Heading("Join what is left"), line, sheet.table(factor, left)], factor
+    if len(left) == 1 and buckets:
+        return [Paragraph(f"Only one factor is left, so {line.text}.")], factor
+    return [Heading("Join what is left"), line, sheet.table(factor, left)], factor
 
 
 def solution(sheet: Sheet, buckets: Sequence[Bucket], order: Order) -> Iterator[Block]:

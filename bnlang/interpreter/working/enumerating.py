@@ -17,7 +17,7 @@ MOST_WORLDS = 128
 
 
 def worlds(sheet: Sheet) -> int:
-    return sheet.rows(tuple(sheet.sizes))
+    return sheet.rows(sheet.sizes)
 
 
 def chain_rule(sheet: Sheet) -> Iterator[Block]:

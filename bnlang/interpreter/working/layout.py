@@ -45,8 +45,12 @@ def summed(scope: Sequence[str], symbols: Sequence[str], operator: str = "Σ") -
     return f"{operator}_{over} " * bool(scope) + juxtaposed(symbols)
 
 
+def size(count: int) -> str:
+    return f"{count:,}" if count < 10**15 else numbers.show(count)
+
+
 def counted(count: int, noun: str) -> str:
-    return f"{count:,} {noun}{'s' * (count != 1)}" if count < 10**15 else f"{numbers.show(count)} {noun}s"
+    return f"{size(count)} {noun}{'s' * (count != 1)}"
 
 
 def left_out(rows: int) -> Paragraph:

@@ -62,7 +62,10 @@ def probability(network: Network, query: Query, engine: Engine, runtime: Runtime
 def _worked(network: Network, query: Query, engine: Engine, runtime: Runtime) -> Document | None:
     def document(blocks: Iterator[Block], name: str) -> Document:
         exact.answer(network, query, Engine(), runtime)  # it reports impossible evidence
-        return Document(list(blocks), query, name)
+        other = Paragraph(
+            f"All the posteriors are worked with a junction tree. For {engine.name}, explain one."
+        )
+        return Document([*[other] * (engine.name not in (None, name)), *blocks], query, name)
 
     if query.every or engine.name == "jointree":
         for sheet in _sheets(network, query):

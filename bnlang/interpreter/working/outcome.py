@@ -49,7 +49,7 @@ def _states(variables: list[Variable], world: Mapping[str, int]) -> dict[str, in
 def conclusion(sheet: Sheet, joint: Factor) -> Iterator[Block]:
     """Normalise `joint`, which is over the variables asked about, and read the answer off."""
     query, variables = sheet.query, sheet.over(sheet.asked)
-    conditions = sheet.over(sheet.unobserved({variable.name: None for variable in query.conditions}))
+    conditions = sheet.over(sheet.unobserved(dict.fromkeys(variable.name for variable in query.conditions)))
     worlds = [sheet.observed | states for states in joint_states(variables)]
     totals: dict[tuple[int, ...], Fraction] = defaultdict(Fraction)
     keys = [tuple(_states(conditions, world).values()) for world in worlds]

@@ -1,10 +1,10 @@
 """A query's factors in exact fractions, with their symbols, combined by the exact engine's own operation."""
 
 import math
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from fractions import Fraction
 from functools import cached_property
-from typing import NamedTuple
+from typing import NamedTuple, TypeAlias
 
 import numpy as np
 
@@ -25,11 +25,13 @@ from bnlang.interpreter.working.layout import (
     mention,
 )
 from bnlang.model.document import Block, Paragraph
-from bnlang.model.query import Soft, involved
+from bnlang.model.query import Soft
 
 MOST_FACTORS = 24  # in a solution that is worked in full
 MOST_ENTRIES = 2**12  # of a table that is worked out in fractions
-MOST_NUMBERS = 18  # written out in one row
+WIDEST = 60  # characters in a column of working
+
+Term: TypeAlias = list[Fraction]  # entries that are multiplied
 
 
 class Factor(NamedTuple):
@@ -92,10 +94,7 @@ class Sheet(Product):
             if isinstance(finding, Soft):
                 yield Paragraph(f"The factor {symbol} holds the likelihoods of {finding}.")
             else:
-                states = f" states of {listing(involved([finding]))}" * bool(involved([finding]))
-                yield Paragraph(
-                    f"The factor {symbol} is 1 in the{states or ' cases'} where it holds, and else 0."
-                )
+                yield Paragraph(f"The factor {symbol} is 1 where that holds, and 0 elsewhere.")
 
     def combine(self, factors: Sequence[Factor], scope: Scope, maximise: bool = False) -> Tensor:
         """The product of some factors, with every variable outside `scope` summed or maximised out."""
@@ -110,13 +109,16 @@ class Sheet(Product):
         if (count := self.rows(made.tensor.scope)) > MOST_ROWS:
             return left_out(count)
         gone = self.over(self.eliminated(factors, made.tensor.scope))
-        rows = []
-        for row in joint_states(variables):
-            terms = [[factor.at(row | more) for factor in factors] for more in joint_states(gone)]
-            working = _working(terms, ", " if maximise else " + ")
-            rows.append([*cells(variables, row), *working, *exactly(made.at(row))])
+        sign, rows = ", " if maximise else " + ", list(joint_states(variables))
+        terms = [[[f.at(row | more) for f in factors] for more in joint_states(gone)] for row in rows]
+        products = _narrow(sign, terms if len(factors) > 1 else [], figures.times)
+        joined = _narrow(sign, terms if gone else [], lambda term: figures.short(math.prod(term)))
+        lines = [
+            [*cells(variables, row), products.get(index, ""), joined.get(index, ""), *exactly(made.at(row))]
+            for index, row in enumerate(rows)
+        ]
         header = ["products", "joined", "maximum" if maximise else "sum" if gone else "value", "fraction"]
-        return grid([*variables, *header], rows)
+        return grid([*variables, *header], lines)
 
     def eliminated(self, factors: Sequence[Factor], scope: Scope) -> list[str]:
         """The variables of some factors that are outside a scope."""
@@ -124,11 +126,7 @@ class Sheet(Product):
         return [name for name in self.sizes if name in held and name not in scope]
 
 
-def _working(terms: Sequence[Sequence[Fraction]], sign: str) -> list[str]:
-    """The products and then their values, as far as they are short and say something new."""
-    products = len(terms[0]) > 1 and len(terms) * len(terms[0]) <= MOST_NUMBERS
-    values = 1 < len(terms) <= MOST_NUMBERS // 2
-    return [
-        sign.join(map(figures.times, terms)) if products else "",
-        sign.join(figures.short(math.prod(term)) for term in terms) if values else "",
-    ]
+def _narrow(sign: str, rows: list[list[Term]], spell: Callable[[Term], str]) -> dict[int, str]:
+    """A column that spells out the terms of each row, unless that is too wide to read."""
+    column = {index: sign.join(map(spell, terms[:WIDEST])) for index, terms in enumerate(rows)}
+    return column if all(len(text) <= WIDEST for text in column.values()) else {}

@@ -38,9 +38,7 @@ def separation(
         rows = [row for trail in trails for row in _rows(observed, trail)]
         blocks += [Paragraph(RULE), Grid(["trail", "verdict", "variables on the way"], rows)]
     if not complete:
-        blocks.append(
-            Paragraph("Longer trails are left out here. The answer takes all of them into account.")
-        )
+        blocks.append(Paragraph("Any longer trails are left out here, but the answer covers them all."))
     if active:
         reason = f"The trail {observed.spell(active)} is active, so independence is not guaranteed."
         return [*blocks, Paragraph(f"Not d-separated. {reason}")]
@@ -107,7 +105,7 @@ def _meeting(observed: ObservedGraph, name: str, inward: int) -> str:
             seen = next(child for child in observed.children(seen) if child in observed.opened)
         state = f"its descendant {observed.label(seen)} is observed"
     else:
-        state = "neither it nor a descendant is observed"
+        state = "not observed, nor any descendant"
     return (
         f"{observed.label(name)}: {kind}, {state}{'' if observed.passes(name, inward == 2) else ' (blocks)'}"
     )
