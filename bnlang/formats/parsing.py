@@ -10,6 +10,7 @@ from bnlang.diagnostics import FileError, Source, Span, listing
 from bnlang.syntax import grammars
 
 _WORD = re.compile(r"\w{1,40}|\S")
+_OPENERS = {"=": "VALUE", ":": "VALUE", "(": "ROWS"}  # other long tokens start with their own name
 
 _parser = cache(grammars.parser)
 
@@ -42,9 +43,12 @@ def _syntax_error(failure: UnexpectedInput, parser: Lark, source: Source, format
     word = _WORD.search(source.text, failure.pos_in_stream or 0)
     assert word
     choices = cast(Any, failure).interactive_parser.choices()
-    expected = sorted(_describe(parser, name) for name in choices if name.isupper())
-    hint = f"expected {listing(expected, last='or')}, complete with any closing quote, bracket or semicolon"
-    return FileError(f"unexpected {word[0]!r} in this {format} file", hint, Span(source, *word.span()))
+    span, started = Span(source, *word.span()), _OPENERS.get(word[0], word[0].upper())
+    if started in choices and parser.get_terminal(started).pattern.type == "re":
+        hint = "check that its quotes and brackets are closed, and that no semicolon or brace is missing"
+        return FileError(f"cannot find the end of {_describe(parser, started)} here", hint, span)
+    expected = listing(sorted(_describe(parser, name) for name in choices if name.isupper()), last="or")
+    return FileError(f"unexpected {word[0]!r} in this {format} file", f"expected {expected}", span)
 
 
 def _describe(parser: Lark, terminal: str) -> str:

@@ -32,7 +32,7 @@ class _Words:
     def whole(self, what: str, least: int, most: int) -> int:
         word = self.take(what)
         if not (word.isascii() and word.isdecimal() and len(word) < 20 and least <= int(word) <= most):
-            hint = f"it is a whole number from {least} to {most:,}"
+            hint = f"it is a whole number from {least} to {most:,}" if least < most else f"it must be {most}"
             raise FileError(f"expected {what}, but found {word[:40]!r}", hint, self.span)
         return int(word)
 

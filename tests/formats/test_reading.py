@@ -128,6 +128,13 @@ def test_rounded_rows_are_rescaled_with_one_note(tmp_path):
     [
         ("hugin.net", "0.3 0.7 );", "10 90 );", [0.1, 0.9], "summed to 100"),
         ("hugin.net", "data = ( 0.3 0.7 );", "", [0.5, 0.5], "uniform"),
+        (
+            "genie.xdsl",
+            "</nodes>",
+            '</nodes><extensions><genie app="aGrUM 3" /></extensions>',
+            [0.3, 0.7],
+            "aGrUM",
+        ),
         ("netica.dne", "belief", "evidence = a; belief", [0.3, 0.7], "findings saved for A are not applied"),
     ],
 )
