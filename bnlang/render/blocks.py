@@ -13,7 +13,7 @@ from bnlang.model.document import Document, Grid, Heading, Paragraph, Verbatim
 from bnlang.model.pictures import Picture
 from bnlang.model.results import Distribution, Result
 from bnlang.model.variable import Variable, configurations, quote, row_label, string
-from bnlang.render.figures import bounds, entries, figure, interval, weights
+from bnlang.render.figures import bounds, entries, figure, interval, provenance, weights
 from bnlang.render.table import Column, Table
 
 
@@ -73,17 +73,9 @@ def _braced(names: Iterable[str]) -> str:
 
 
 def _provenance(engine: str | None, run: results.Run | None) -> Iterator[Block]:
-    if run is None:
-        return
-    facts = [f"{run.samples:,} sample{'s' * (run.samples != 1)}"]
-    if run.kept != run.samples:
-        facts.append(f"{run.kept:,} kept")
-    if abs(run.ess - run.kept) > 1e-6 * run.kept:
-        facts.append(f"effective size {run.ess:,.{0 if run.ess >= 100 else 1}f}")
-    if run.seed is not None:
-        facts.append(f"seed {run.seed}")
-    yield Remark(f"{engine}: " * bool(engine) + ", ".join(facts))
-    if run.note:
+    if run:
+        yield Remark(provenance(engine, run))
+    if run and run.note:
         yield Remark(run.note)
 
 
@@ -207,9 +199,11 @@ def _text(text: results.Text) -> Iterator[Block]:
 
 @blocks.register
 def _assertion(assertion: results.Assertion) -> Iterator[Block]:
+    claim = assertion.query or assertion.span.text
     if assertion.passed:
+        yield Answer(f"assertion passed: {claim}")
         return
-    yield Failure(f"{assertion.span}: assertion failed: {assertion.query or assertion.span.text}")
+    yield Failure(f"{assertion.span}: assertion failed: {claim}")
     left, right = assertion.left, assertion.right
     sides = {"found:": left} if right is None else {"left: ": left, "right:": right}
     for label, side in sides.items():

@@ -1,5 +1,6 @@
 """What a picture says about each variable, whether it is drawn in a terminal or by Graphviz."""
 
+from collections.abc import Sequence
 from itertools import islice
 from typing import NamedTuple
 
@@ -8,11 +9,11 @@ import numpy as np
 from bnlang.model.formula import Is
 from bnlang.model.pictures import Picture
 from bnlang.model.query import Do, Finding, Soft, echo
-from bnlang.model.results import Distribution
+from bnlang.model.results import Distribution, Marginals
 from bnlang.model.tables import one_hot
 from bnlang.model.variable import Variable
 from bnlang.render.characters import shorten, visible
-from bnlang.render.figures import entries, figure
+from bnlang.render.figures import entries, figure, provenance
 
 STATES = 8  # rows on a card; the least probable states share the last
 LONGEST = 40  # characters of a name
@@ -47,10 +48,14 @@ def cards(picture: Picture, most: int | None = None) -> dict[str, Card]:
     }
 
 
-def leftover_evidence(picture: Picture) -> str:
-    """A caption for the evidence that the cards do not spell out, such as `A or B`."""
-    rest = [finding for finding in picture.evidence if not isinstance(finding, Is | Do)]
-    return f"given {echo(rest)}" if rest else ""
+def caption(picture: Picture, evidence: Sequence[Finding]) -> str:
+    """Some of the evidence, and how the posteriors were estimated if they are not exact."""
+    facts = [f"given {echo(evidence)}"] if evidence else []
+    whole = picture.posteriors
+    if isinstance(whole, Marginals) and whole.run:
+        facts.append(f"estimated by {provenance(whole.engine, whole.run)}")
+        facts += filter(None, [whole.run.note])
+    return "; ".join(facts)
 
 
 def _card(variable: Variable, finding: Finding | None, posterior: Distribution | None) -> Card:

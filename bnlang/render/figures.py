@@ -9,7 +9,7 @@ import numpy as np
 
 from bnlang.model import numbers
 from bnlang.model.numbers import Real
-from bnlang.model.results import Distribution
+from bnlang.model.results import Distribution, Run
 from bnlang.model.tables import Floats
 from bnlang.render.table import Column
 
@@ -25,6 +25,18 @@ def figure(value: Real | float | None) -> str:
 
 def interval(low: Real | float, high: Real | float) -> str:
     return f"[{figure(low)}, {figure(high)}]"
+
+
+def provenance(engine: str | None, run: Run) -> str:
+    """How an estimate was made."""
+    facts = [f"{run.samples:,} sample{'s' * (run.samples != 1)}"]
+    if run.kept != run.samples:
+        facts.append(f"{run.kept:,} kept")
+    if abs(run.ess - run.kept) > 1e-6 * run.kept:
+        facts.append(f"effective size {run.ess:,.{0 if run.ess >= 100 else 1}f}")
+    if run.seed is not None:
+        facts.append(f"seed {run.seed}")
+    return f"{engine}: " * bool(engine) + ", ".join(facts)
 
 
 def entries(table: Distribution) -> list[Real | float | None]:

@@ -9,9 +9,11 @@ from contextlib import contextmanager
 from pathlib import Path
 
 from bnlang.diagnostics import LimitError, SetupError
+from bnlang.model.formula import Is
 from bnlang.model.pictures import Picture
+from bnlang.model.query import Do
 from bnlang.render import palette
-from bnlang.render.cards import Card, cards, leftover_evidence
+from bnlang.render.cards import Card, caption, cards
 from bnlang.render.characters import visible
 from bnlang.render.layout import depths_of
 
@@ -37,8 +39,10 @@ def dot(picture: Picture, quick: bool = False) -> str:
     ]
     if quick:
         lines.append("graph [splines=line, nslimit=2, nslimit1=2, mclimit=0.2]")
-    if caption := leftover_evidence(picture):
-        lines.append(f"label=<{_escape(caption)}>")
+    if label := caption(
+        picture, [finding for finding in picture.evidence if not isinstance(finding, Is | Do)]
+    ):
+        lines.append(f"label=<{_escape(label)}>")
     lines += [f"{ids[name]} [label=<{_label(card)}>]" for name, card in shown.items()]
     for name, card in shown.items():
         cut = " [style=dashed]" * card.forced

@@ -146,7 +146,7 @@ def _pages(columns: Sequence[Column]) -> Iterator[tuple[list[Column], list[int]]
 
 
 def _table(columns: list[Column], widths: list[int]) -> Iterator[str]:
-    """Plain tabulars of at most a page each: they align in one run of LaTeX, and can be pasted into a slide."""
+    """Plain tabulars of at most a page each: they align in one run of LaTeX, and paste into a slide."""
     depths = [-(-column.width // max(width, 1)) for column, width in zip(columns, widths, strict=True)]
     kinds = "".join(
         "l" if depth <= 1 else rf">{{\raggedright\arraybackslash}}p{{{0.48 * width:.1f}em}}"

@@ -7,7 +7,7 @@ from itertools import chain, islice
 from typing import Self, TextIO
 
 from bnlang.diagnostics import Error
-from bnlang.model.results import Note, Result
+from bnlang.model.results import Assertion, Note, Result
 from bnlang.render import errors, inline_picture, markup, text
 from bnlang.render.blocks import Answer, blocks
 from bnlang.render.characters import encodable
@@ -56,6 +56,8 @@ class Printer:
             from bnlang.render import records
 
             _write(sys.stdout, records.render(result), end="")
+        elif isinstance(result, Assertion) and result.passed:
+            return
         elif isinstance(result, Note):
             self._note(result)
         elif self._markup:

@@ -8,8 +8,7 @@ from collections.abc import Mapping, Sequence
 
 from bnlang.model.document import Block, Grid, Paragraph, Verbatim
 from bnlang.model.pictures import Picture
-from bnlang.model.query import echo
-from bnlang.render.cards import Card, Row, cards
+from bnlang.render.cards import Card, Row, caption, cards
 from bnlang.render.characters import bar, pad, shorten, width
 from bnlang.render.layout import arrange
 from bnlang.render.wiring import Crowded, wired
@@ -25,18 +24,18 @@ def sketch(picture: Picture) -> list[Block]:
     parents = network.parents
     if not shown:
         return [Paragraph("The network has no variables yet.")]
-    caption: list[Block] = [Paragraph(f"given {echo(picture.evidence)}")] if picture.evidence else []
+    below: list[Block] = [Paragraph(text)] if (text := caption(picture, picture.evidence)) else []
     if len(parents) <= WITH_BARS and (drawing := _drawing(parents, shown)):
-        return [drawing, *caption]
+        return [drawing, *below]
     bare = {name: card._replace(rows=[]) for name, card in shown.items()}
     if len(parents) <= BOXES and (drawing := _drawing(parents, bare)):
-        return [drawing, *([_table(shown)] if any(card.rows for card in shown.values()) else []), *caption]
+        return [drawing, *([_table(shown)] if any(card.rows for card in shown.values()) else []), *below]
     edges = sum(map(len, parents.values()))
     summary = f"{len(parents):,} variables and {edges:,} edges are too many to draw here."
     blocks: list[Block] = [Paragraph(f'{summary} For a picture: draw "net.svg"'), _table(shown, parents)]
     if len(parents) > LISTED:
         blocks.append(Paragraph(f"... and {len(parents) - LISTED:,} more; P(*) gives every posterior."))
-    return [*blocks, *caption]
+    return [*blocks, *below]
 
 
 def _drawing(parents: Mapping[str, Sequence[str]], shown: Mapping[str, Card]) -> Verbatim | None:

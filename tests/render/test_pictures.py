@@ -8,6 +8,7 @@ from defusedxml import ElementTree
 from bnlang.diagnostics import FileError, LimitError, SetupError
 from bnlang.model.network import Network
 from bnlang.model.pictures import Picture
+from bnlang.model.results import Marginals, Run
 from bnlang.model.variable import Variable
 from bnlang.render import export, present
 
@@ -86,6 +87,14 @@ def test_a_small_network_shows_posteriors_and_evidence(picture_of):
         " ╚══════════════════╝",
         "given Crash=Crash",
     ]
+
+
+def test_estimated_posteriors_are_labelled(picture_of, tmp_path):
+    picture = picture_of(["A", "B"])
+    picture.posteriors = Marginals(picture.posteriors, "P(*)", "gibbs", Run(100, 100, 100, 7))
+    export(picture, tmp_path / "net.svg")
+    for shown in present(picture, "text"), texts(tmp_path / "net.svg"):
+        assert "estimated by gibbs: 100 samples, seed 7" in shown
 
 
 def test_a_large_network_is_summed_up(picture_of):

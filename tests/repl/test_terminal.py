@@ -82,6 +82,8 @@ def test_typing_completing_and_pasting(start):
     terminal.enter("P(Wet)", until="true   0.1  ██▍\n")
     terminal.enter(":undo", until="no evidence")
     terminal.enter("P(Wet\r\r", until="never closed")
+    terminal.type("1 + 1\x1b\r", until="1 + 1 = 2")
+    terminal.ready()
     assert terminal.leave(":quit\r") == 0
 
 
