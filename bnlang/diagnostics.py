@@ -159,6 +159,11 @@ def listing(items: Iterable[object], most: int = 8, last: str = "and") -> str:
     return f" {last} ".join(filter(None, [", ".join(words[:-1]), *words[-1:]]))
 
 
+def counted(count: int, noun: str) -> str:
+    """`1 row`, `2,000 rows`."""
+    return f"{count:,} {noun}{'s' * (count != 1)}"
+
+
 def closest(word: str, candidates: Iterable[str]) -> str | None:
     """The candidate that `word` is plausibly a misspelling of."""
     from difflib import get_close_matches

@@ -99,8 +99,8 @@ def _term(scope: Scope, node: ast.Expression, written: ast.Expression, given: as
             items = formulas.expand(scope, operators.arguments(node), splice=True)
             operators.check_count(node, len(items))
             return _calc(name, gather(lambda x: term(scope, x, given), items), items, span)
-        case ast.List(_, items) if written is not node:
-            return known(f"[{', '.join(str(term(scope, item)) for item in items)}]")
+        case ast.List() if written is not node:
+            return known(_spelt(scope, node))
     found = formulas.formula(scope, node)
     if isinstance(found, Const):
         return known(found.value)
@@ -108,6 +108,20 @@ def _term(scope: Scope, node: ast.Expression, written: ast.Expression, given: as
         return known(str(found))
     message = f"{mentioned(found)[0]} is a variable, and has no one value"
     raise QueryError(message, f"ask for its probability, as in P({node.span.text})")
+
+
+def _spelt(scope: Scope, node: ast.Expression) -> str:
+    """A list that a constant holds, for printing."""
+    match node:
+        case ast.List(_, items):
+            return f"[{', '.join(_spelt(scope, item) for item in items)}]"
+        case ast.Name(_, text):
+            return text
+        case ast.Literal(_, value) if not isinstance(value, Result):
+            return spell_value(value)
+        case ast.Operation(_, "plus" | "minus", _):
+            return str(formulas.formula(scope, node))
+    return node.span.text
 
 
 def _words(node: ast.Literal, value: object) -> str | None:

@@ -9,7 +9,7 @@ from typing import NamedTuple, TypeAlias
 from bnlang import limits
 from bnlang.checker import formulas, operators
 from bnlang.checker.scope import Scope, gather
-from bnlang.diagnostics import LimitError, ModelError, Span, listing
+from bnlang.diagnostics import LimitError, ModelError, Span, counted, listing
 from bnlang.model import numbers
 from bnlang.model.formula import Const, Formula
 from bnlang.model.numbers import Real
@@ -66,9 +66,7 @@ def read(scope: Scope, child: Variable, nodes: ast.Expressions) -> Cells:
         written = items
     else:
         hint = f"give one for each of {listing(map(quote_state, child.states))}"
-        message = (
-            f"{child} has {child.size} states, but this row has {len(items)} number{'s' * (len(items) != 1)}"
-        )
+        message = f"{child} has {child.size} states, but this row has {counted(len(items), 'number')}"
         raise ModelError(message, _comma_hint(span) or hint, span)
     if sum(map(ast.is_blank, written)) > 1:
         raise ModelError(
@@ -105,7 +103,7 @@ def distribution(cells: Cells, values: Sequence[Real | None], row: str) -> Proba
     total: Real = reduce(numbers.add, stated or [0])
     rest = numbers.subtract(1, total)
     if rest < -SLACK or (rest > SLACK and len(stated) == len(values)):
-        hint = "let `_` stand for the remainder, or correct a number"
+        hint = "correct a number" + ", or let `_` stand for the remainder" * (len(stated) == len(values))
         if numbers.absolute(rest) < Fraction(1, 40) and (fraction := _rounded_fraction(stated)):
             hint = f"write {fraction} for an exact value, or `_` for the remainder"
         raise ModelError(f"{row} sums to {numbers.show(total, 8)}, not 1", hint, cells.span)

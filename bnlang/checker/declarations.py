@@ -15,21 +15,26 @@ from bnlang.diagnostics import LimitError, ModelError, QueryError, Span, listing
 from bnlang.model.formula import Const
 from bnlang.model.results import Result
 from bnlang.model.tables import Cpd
-from bnlang.model.variable import BOOLEAN, Variable, quote, spell_value
+from bnlang.model.variable import BOOLEAN, Variable, number_in, quote, spell_value, string
 from bnlang.syntax import ast
 from bnlang.syntax.parser import too_deep
 
 
 def var(context: Context, node: ast.Var) -> None:
     scope = context.scope
-    states: tuple[str, ...] = BOOLEAN
-    if node.states is not None:
-        states = tuple(gather(lambda x: _state(scope, x), formulas.expand(scope, node.states, splice=True)))
+    states = BOOLEAN if node.states is None else _states(scope, node.states)
     for written in node.names:
         with placed(written.span):
             items = formulas.expand(scope, [written])
             names = [fresh(context, context.name(item)) for item in items if isinstance(item, ast.Name)]
             context.change(written.span, State.declare, [Variable(name, states) for name in names])
+
+
+def _states(scope: Scope, nodes: ast.Expressions) -> tuple[str, ...]:
+    words = tuple([node.text for node in nodes if isinstance(node, ast.Name)])
+    if len(words) == len(nodes) and {"_", *scope.loop, *scope.state.constants}.isdisjoint(words):
+        return words
+    return tuple(gather(lambda node: _state(scope, node), formulas.expand(scope, nodes, splice=True)))
 
 
 def _state(scope: Scope, node: ast.Expression) -> str:
@@ -40,10 +45,12 @@ def _state(scope: Scope, node: ast.Expression) -> str:
         return meant.text
     if isinstance(node, ast.Name) and node.text not in scope.loop:
         return node.text  # a constant's name is free to be a state's too
-    if any(isinstance(x, ast.Name) and scope.constant(x) is None for x in ast.walk(node)):
-        raise ModelError(
-            f"{node.span.text} cannot name a state", f'put it in quotes: "{node.span.text}"', node.span
-        )
+    names = [x for x in ast.walk(node) if isinstance(x, ast.Name)]
+    # `18-64` and `50%` are meant as labels, not as arithmetic.
+    plain = isinstance(node, ast.Literal) or number_in(node.span.text) is not None
+    if not plain and (not names or any(scope.constant(name) is None for name in names)):
+        hint = f"put it in quotes: {string(node.span.text)}"
+        raise ModelError(f"{node.span.text} cannot name a state as it stands", hint, node.span)
     return spell_value(formulas.constant(scope, node))
 
 

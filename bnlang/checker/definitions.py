@@ -46,7 +46,7 @@ def _deterministic(child: Variable, found: Definition) -> Definition:
             hint = "guard it with if(condition, value, otherwise)"
             raise ModelError(f"the definition of {child} has no value{where}", hint)
         hint = f"its states are {listing(map(quote_state, child.states), 12)}"
-        if not isinstance(value, bool | str) and 0 <= value <= 1 and not child.numeric:
+        if not isinstance(value, int | str) and 0 < value < 1 and not child.numeric:
             hint = f"after `=` comes a state; probabilities come after a colon, as in cpt {child}: ..."
         raise ModelError(f"this gives {spell_value(value)}{where}, which is not a state of {child}", hint)
     return found

@@ -91,8 +91,8 @@ def _name(scope: Scope, name: str, node: ast.Reference, expected: Variable | Non
 
 def state_named(scope: Scope, variable: Variable, node: ast.Expression) -> int | None:
     """The state that a name or a number stands for, if any."""
-    if not isinstance(node, ast.Name | ast.Number):
-        return None
+    if not isinstance(node, ast.Name | ast.Number):  # `18-64` may be a state's name
+        return variable.positions.get(node.span.text) if isinstance(node, ast.Operation) else None
     if node.text in variable.positions:
         return variable.positions[node.text]
     match scope.resolve(node):
@@ -191,13 +191,24 @@ def number(scope: Scope, node: ast.Expression) -> Real:
 
 
 def integer(scope: Scope, node: ast.Expression) -> int:
-    if type(value := scope.constant(node)) is int and abs(value) < 10**18:
-        return value
+    if (simple := _simple(scope, node)) is not None:
+        return simple
     value = number(scope, node)
     if numbers.absolute(value) >= 10**18 or Fraction(value).denominator != 1:
         message = f"{numbers.show(value)} is not a whole number of up to 18 digits"
         raise QueryError(message, "indices, ranges and counts are whole numbers", node.span)
     return int(value)
+
+
+def _simple(scope: Scope, node: ast.Expression) -> int | None:
+    """A short cut for the indices that long loops are made of: `t`, `t + 1` and `t - 1`."""
+    if isinstance(node, ast.Operation) and node.operator == "+" and len(node.operands) == 2:
+        first, second = node.operands
+        minus = isinstance(second, ast.Operation) and second.operator == "neg"
+        a, b = _simple(scope, first), _simple(scope, ast.parts(second)[0] if minus else second)
+        return None if a is None or b is None else a - b if minus else a + b
+    value = numbers.literal(node.text) if isinstance(node, ast.Number) else scope.constant(node)
+    return value if type(value) is int and abs(value) < 10**15 else None
 
 
 def range_of(scope: Scope, node: ast.Range) -> range:
@@ -232,6 +243,8 @@ def name_of(scope: Scope, node: ast.Reference) -> str:
 
 
 def variable_named(scope: Scope, node: ast.Expression) -> Variable | None:
+    if isinstance(node, ast.Name) and (found := scope.lookup(node.text)):  # no constant shares its name
+        return found
     node = scope.resolve(node)
     return scope.lookup(name_of(scope, node)) if isinstance(node, ast.Name | ast.Indexed) else None
 
@@ -277,6 +290,8 @@ def expand(scope: Scope, nodes: Iterable[ast.Expression], splice: bool = False) 
     for node in nodes:
         if splice and isinstance(scope.constant(node) or node, ast.List):
             items += members(scope, node)
+        elif isinstance(node, ast.Name | ast.Number):
+            items.append(node)
         else:
             items += islice(_expanded(scope, node), limits.RANGE + 1)
         if len(items) > limits.RANGE:
@@ -291,7 +306,7 @@ def is_plural(node: ast.Expression) -> bool:
 def _expanded(scope: Scope, node: ast.Expression) -> Iterator[ast.Expression]:
     match node:
         case ast.Indexed():
-            yield from (ast.Name(node.span, name, quoted=True) for name in _indexed(scope, node))
+            yield from [ast.Name(node.span, name, True) for name in _indexed(scope, node)]
         case ast.Range(_, low, _) if not (isinstance(low, ast.Operation) and low.operator == "in"):
             yield from (ast.Literal(node.span, value) for value in range_of(scope, node))
         case ast.Operation(span, "plus" | "minus" | "not" as sign, (operand,)) if is_plural(operand):

@@ -8,7 +8,7 @@ from numpy.typing import NDArray
 
 from bnlang.checker import formulas
 from bnlang.checker.scope import Scope, gather, placed
-from bnlang.diagnostics import ModelError, Span, listing, raise_any
+from bnlang.diagnostics import ModelError, Span, counted, listing, raise_any
 from bnlang.model.variable import Variable, configurations, quote_state, row_label
 from bnlang.syntax import ast
 
@@ -79,7 +79,7 @@ def _is_set(node: ast.Expression) -> bool:
 
 def _wrong_count(parents: Sequence[Variable], count: int, span: Span) -> ModelError:
     hint = f"give one for each of {listing(parents)}; `_` matches any state" if parents else "remove them"
-    return ModelError(f"this row has {count} label{'s' * (count != 1)}, not {len(parents)}", hint, span)
+    return ModelError(f"this row has {counted(count, 'label')}, not {len(parents)}", hint, span)
 
 
 def _states(scope: Scope, parent: Variable, node: ast.Expression) -> list[int] | None:

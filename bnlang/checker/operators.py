@@ -33,7 +33,8 @@ _ELSEWHERE = {
     **dict.fromkeys(GATES, "it is the whole of a definition: cpt X = {}(...)"),
     **dict.fromkeys(QUESTIONS, "name its value first, as in: let p = {}(...)"),
     **dict.fromkeys(
-        ["key", "answer", "pick", "same_structure", "same_tables"], "it belongs in a rubric, for bnlang grade"
+        ["key", "answer", "pick", "set", "same_structure", "same_tables", "same_joint", "markov_equivalent"],
+        "it belongs in a rubric, for bnlang grade",
     ),
 }
 

@@ -49,7 +49,7 @@ def real(value: object, wanted: str = "a number") -> numbers.Real:
 def _bounded(value: object, holds: Callable[[Any], bool], wanted: str) -> numbers.Real:
     number = real(value, wanted)
     if not holds(number):
-        raise QueryError(f"{numbers.show(number)} is not {wanted}", f"give {wanted}")
+        raise QueryError(f"{numbers.show(number)} is out of range", f"give {wanted}")
     return number
 
 

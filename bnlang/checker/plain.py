@@ -15,6 +15,7 @@ from bnlang.checker.cells import SLACK
 from bnlang.model import numbers
 from bnlang.model.tables import Floats
 from bnlang.model.variable import Variable, configurations, quote_state
+from bnlang.syntax import ast
 
 _NUMERALS = b"0123456789.,eE- \t"
 _EXTREME = re.compile(r"[eE]-?[0-9]{3}")  # may not fit a float
@@ -27,10 +28,12 @@ def _positions(states: tuple[tuple[str, ...], ...]) -> dict[str, int]:
     return {label: row for row, label in enumerate(map(", ".join, labels))}
 
 
-def entries(text: str, child: Variable, parents: Sequence[Variable]) -> Floats | None:
-    """`text` is what stands between the braces."""
-    lines = list(filter(str.strip, text.replace(";", "\n").split("\n")))
-    if len(lines) != configurations(parents) or not parents:
+def entries(body: ast.Rows | ast.PlainRows, child: Variable, parents: Sequence[Variable]) -> Floats | None:
+    if isinstance(body, ast.PlainRows) and parents:
+        lines = list(filter(str.strip, body.span.text[1:-1].replace(";", "\n").split("\n")))
+    else:
+        lines = [] if parents else [f":{body.span.text}"]
+    if len(lines) != configurations(parents):
         return None
     labels, _, cells = zip(*[line.partition(":") for line in lines], strict=True)
     positions = _positions(tuple(parent.states for parent in parents))

@@ -1,7 +1,6 @@
 """What names mean at one point of a program."""
 
-from collections.abc import Callable, Iterable, Iterator, Mapping
-from contextlib import contextmanager
+from collections.abc import Callable, Iterable, Mapping
 from itertools import chain
 from typing import Any, TypeAlias, TypeVar
 
@@ -101,13 +100,18 @@ class Scope:
         return UnknownName(f"there is no {what} {quote(name)}", hint, span)
 
 
-@contextmanager
-def placed(span: Span) -> Iterator[None]:
-    """Give errors from the model, which knows no text, their place."""
-    try:
-        yield
-    except Error as error:
-        raise error.at(span) from None
+class placed:
+    """A `with` block that gives errors from the model, which knows no text, their place."""
+
+    def __init__(self, span: Span) -> None:
+        self.span = span
+
+    def __enter__(self) -> None:
+        pass
+
+    def __exit__(self, kind: object, error: BaseException | None, traceback: object) -> None:
+        if isinstance(error, Error):
+            error.at(self.span)
 
 
 def gather(check: Callable[[Item], Checked], items: Iterable[Item]) -> list[Checked]:

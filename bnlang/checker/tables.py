@@ -48,9 +48,7 @@ class Tables:
         if built and built.states == states and all(map(is_, built.constants, self._constants(body))):
             return Table(child, parents, built.entries)
         scope.variables_read, written = False, None
-        entries = (
-            plain.entries(body.span.text[1:-1], child, parents) if isinstance(body, ast.PlainRows) else None
-        )
+        entries = plain.entries(body, child, parents)
         constants: list[object] = []
         if entries is None:
             entries, written = _conditional(scope, child, parents, self._rows(body))

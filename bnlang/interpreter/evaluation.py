@@ -10,7 +10,7 @@ from bnlang.checker.state import State
 from bnlang.checker.terms import Ask, Assignment, Calc, Calculation, Entries, Known, Term, Tolerance, leaves
 from bnlang.diagnostics import Error, Span
 from bnlang.engines.runtime import Runtime
-from bnlang.interpreter import answers, arithmetic
+from bnlang.interpreter import answers, arithmetic, showing
 from bnlang.model import numbers
 from bnlang.model.formula import CHAINS, COMPARISONS, Is
 from bnlang.model.query import Engine, Query
@@ -149,6 +149,8 @@ class Evaluation:
 
 
 def _shown(side: Result) -> Result:
+    if isinstance(side, Factors) and side.question is None:
+        return Text(showing.inline(side))
     if not isinstance(side, Assignment):
         return side
     return Text(

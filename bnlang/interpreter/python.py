@@ -198,6 +198,7 @@ class Net:
         return repr(showing.network(self.session.state))
 
     def _repr_html_(self) -> str:
+        """The picture, without posteriors: displaying a network must not start long work."""
         return Picture(self.session.state.network, self.session.state.evidence, {})._repr_html_()
 
     def _step(self, action: steps.Action) -> list[Result]:

@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 
 from bnlang.checker.state import State
+from bnlang.diagnostics import counted
 from bnlang.interpreter import arithmetic
 from bnlang.model import numbers
 from bnlang.model.document import Block, Document, Grid, Paragraph, Verbatim
@@ -32,7 +33,7 @@ def network(state: State) -> Document:
     net = state.network
     edges = sum(map(len, net.parents.values()))
     title = f"network {quote(net.name)}" if net.name else "network"
-    blocks: list[Block] = [Paragraph(f"{_count(len(net.variables), 'variable')}, {_count(edges, 'edge')}")]
+    blocks: list[Block] = [Paragraph(f"{counted(len(net.variables), 'variable')}, {counted(edges, 'edge')}")]
     rows = [
         [
             str(variable),
@@ -49,13 +50,9 @@ def network(state: State) -> Document:
     return Document(blocks, title)
 
 
-def _count(count: int, noun: str) -> str:
-    return f"{count:,} {noun}{'s' * (count != 1)}"
-
-
 def variable(net: Network, shown: Variable) -> Document:
     parents = echo(map(quote, net.parents[shown.name]))
-    title = f"cpt {shown} | {parents}" if parents else f"cpt {shown}"
+    title = f"P({shown} | {parents})" if parents else f"P({shown})"
     if shown.name not in net.tables:
         return Document([Paragraph(f"States: {echo(map(quote_state, shown.states))}. No table yet.")], title)
     return Document(list(_table(net.tables[shown.name])), title)

@@ -105,6 +105,8 @@ class Network:
         return self.tables[name]
 
     def _refuse_cycle(self, child: str, parents: Sequence[str]) -> None:
+        if not parents or (not self.children[child] and child not in parents):
+            return
         # Searching down and up in step costs only the smaller side, whichever way a long chain is written.
         down: Iterator[str] = graph.reach([child], self.children)
         targets = set(parents)

@@ -17,6 +17,8 @@ _SPELLINGS = {"==": "=", "≠": "!=", "≤": "<=", "≥": ">=", "+": "plus", "-"
 _SPELLINGS |= dict.fromkeys("¬~!", "not")
 _ESCAPE = re.compile(r'\\(["\\n])')  # any other backslash stands for itself, as in a Windows path
 
+_PLAIN = re.compile(r'"[^"]*"|[^ ,:]+')
+
 Children = list[Any]
 
 
@@ -34,6 +36,12 @@ def _name(token: Token) -> ast.Name:
         return ast.Name(span_of(token), text, quoted=True)
     text = str(token) if token.isascii() else unicodedata.normalize("NFC", token).replace("′", "'")
     return ast.Name(span_of(token), text)
+
+
+def _plain(span: Span, word: str) -> ast.Expression:
+    if word[0] == '"':
+        return ast.Name(span, word[1:-1], True)
+    return ast.Number(span, word) if word[0].isdigit() else ast.Name(span, word)
 
 
 def _statement(kind: Callable[..., Any]) -> Callable[["Builder", Children], Any]:
@@ -108,6 +116,12 @@ class Builder(Transformer[Token, Any]):
         return tuple(children[1])
 
     options = block
+
+    def plain_values(self, children: Children) -> ast.Expressions:
+        source, start, end = span_of(children[0])
+        return tuple(
+            [_plain(Span(source, *x.span()), x[0]) for x in _PLAIN.finditer(source.text, start, end)]
+        )
 
     def only_row(self, children: Children) -> ast.Rows:
         cells = children[0]

@@ -80,7 +80,7 @@ def syntax_error(failure: UnexpectedInput, piece: Span, in_table: bool) -> Parse
         return ParseError(message, f"did you mean {meant}?", Span(source, at, at + len(keyword)))
 
     message = f"`{word[:30]}` cannot stand here" if word else "the line ends too soon"
-    if expected := _expected(failure.expected):
+    if expected := _expected(failure.expected, FORMS.get(keyword, ":,")):
         message += f"; expected {expected}"
     in_table = in_table or (keyword not in FORMS and bool(opened) and before[opened[-1]] == "{")
     return ParseError(message, _remedy(line, word, keyword, in_table, bool(opened)), span)
@@ -110,20 +110,24 @@ def _stray_character(span: Span) -> ParseError:
     return ParseError(f"the character {name} cannot stand here", hint, span)
 
 
-def _expected(terminals: set[str]) -> str:
+def _expected(terminals: set[str], form: str) -> str:
     if "NUMBER" in terminals:
         return "" if "_NEWLINE" in terminals and "VAR" in terminals else "a value"
     if "SIGN" in terminals:  # after a value nearly anything may follow
         return ""
     if "NAME" in terminals:
         return "a name"
-    return listing(sorted(_WORDS[name] for name in terminals if name in _WORDS), last="or")
+    # After a name, LALR expects whatever may follow one in any statement; keep what this one's form has.
+    words = (_WORDS[name] for name in terminals if name in _WORDS)
+    return listing(sorted(w for w in words if w[0] != "`" or w.strip("`") in form), last="or")
 
 
 def _remedy(line: str, word: str, keyword: str, in_table: bool, in_brackets: bool) -> str:
     tail = line.rstrip()
     if word in ("and", "or", "not", "in") and keyword in ("var", "let", "cpt", "edges") and "=" not in line:
         return f'`{word}` is reserved; as a name it needs double quotes: "{word}"'
+    if keyword == "var" and word and (":" in line or word[0].isdigit()):
+        return 'separate names with commas, and put one with spaces or signs in double quotes: "very high"'
     if word == "*" and tail.endswith("*"):
         return "powers are written with ^"
     if word == "/" and (not tail or tail.endswith("/")):
