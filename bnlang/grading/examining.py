@@ -16,7 +16,9 @@ from bnlang.grading.likeness import CHECKS, Pair
 from bnlang.grading.running import Runner
 from bnlang.model import numbers
 from bnlang.model.network import Network
+from bnlang.model.query import echo
 from bnlang.model.results import MostProbable, Names, Result, Truth
+from bnlang.model.variable import quote
 from bnlang.syntax import ast
 
 DIFFERENCES = 12  # told for one check
@@ -87,6 +89,8 @@ def standing_for(value: Constant, call: ast.Call) -> Term | ast.Expression:
     """A value, to be echoed as the call that gave it."""
     if isinstance(value, ast.Expression):
         return value
+    if isinstance(value, Pending):
+        return ast.Literal(call.span, value)
     words = " ".join(call.span.text.split())
     result = copy(calculations.known(value, words).result)
     if not isinstance(result, MostProbable):  # it needs its question to settle ties
@@ -182,4 +186,5 @@ class Examiner(Runner):
             raise QueryError(f"{name} is about whole graphs", f"leave out {listing(only)}", call.span)
         within = self.calculation(ast.Literal(call.span, True)).within or Tolerance(numbers.TOLERANCE, True)
         differences = CHECKS[name](Pair(self.compared(), key, only, within, self.runtime))
-        return Known(Verdict(differences, call.span.text), call.span.text)
+        words = f"{name}({echo(map(quote, only))})"
+        return Known(Verdict(differences, words), words)

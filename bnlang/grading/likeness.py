@@ -131,7 +131,7 @@ def _table_differences(own: Cpd, key: Cpd, within: Tolerance) -> Iterator[str]:
     mine, wanted = _rows(own, parents), key.floats
     if not (wrong := _errors(mine, wanted, within)).any():
         return
-    row, state = divmod(int(wrong.argmax()), child.size)
+    row, state = divmod(_first_worst(wrong), child.size)
     entry = f"P({' | '.join(filter(None, [child.label(state), row_label(parents, row)]))})"
     count = int(wrong.any(axis=1).sum())
     yield _worst(entry, mine[row, state], wanted[row, state]) + f" (the worst of {count} rows)" * (count > 1)
@@ -169,6 +169,11 @@ def _errors(mine: Floats, wanted: Floats, within: Tolerance) -> Floats:
     return np.where(gap > size * float(numbers.NOISE) + bound * (size if within.relative else 1), gap, 0)
 
 
+def _first_worst(errors: Floats) -> int:
+    """A Boolean's two entries are equally wrong, but for rounding."""
+    return int(np.argmax(errors >= errors.max() * (1 - 1e-6)))
+
+
 def _worst(entry: str, mine: float, wanted: float) -> str:
     digits = next((n for n in range(4, 17) if numbers.show(mine, n) != numbers.show(wanted, n)), 17)
     return f"{entry} is {numbers.show(mine, digits)}; it should be {numbers.show(wanted, digits)}"
@@ -192,7 +197,7 @@ def same_joint(pair: Pair) -> Iterator[str]:
         tables: list[Any] = [answers.probability(net, Engine(), pair.runtime, query) for net in (own, key)]
         mine, wanted = (table.array for table in tables)
         if (wrong := _errors(mine, wanted, pair.within)).any():
-            row = int(wrong.argmax())
+            row = _first_worst(wrong)
             yield _worst(f"P({row_label(query.targets, row)})", mine[row], wanted[row])
             return
 

@@ -132,14 +132,16 @@ class _Marking(Sitting):
         return side
 
     def _require_whole_orders(self, node: ast.Expression, side: Runner) -> None:
-        """`factors` completes a partial order, which would do the student's work."""
+        """An order that leaves variables out would have small factors for nothing."""
         for part in ast.parts(node):
             self._require_whole_orders(part, self if is_call(node, "key") else side)
-            if is_call(node, "factors") and isinstance(part, ast.Pair) and self.is_personal(part.value):
-                listed = len(formulas.members(side.scope, part.value))
-                factors: Any = side.value(node, ast.Clauses(self.clauses.given))
-                if listed < len(factors.order):
-                    message = f"the order has {listed} of the {len(factors.order)} variables to eliminate"
+        match node:
+            case ast.Call(_, ast.Name(_, "factors"), [[query, ast.Pair(_, _, order)]]) if self.is_personal(
+                order
+            ):
+                whole: Any = side.value(node._replace(before=((query,),)), ast.Clauses(self.clauses.given))
+                if (listed := len(formulas.members(side.scope, order))) < len(whole.order):
+                    message = f"the order has {listed} of the {len(whole.order)} variables to eliminate"
                     raise QueryError(message, "list them all")
 
     def compared(self) -> Network:
