@@ -51,10 +51,17 @@ def compare(network: Network, query: Query, engine: Engine, runtime: Runtime, cu
     truth = next((answer for answer in answers if answer.run is None), None)
     cell = _first_uncertain(answers[0]) if answers else 0
     blocks = [*_remarks(truth, answers, cell), _table(trials, truth, cell), *_notes(trials)]
-    blocks.append(Paragraph(f"The samplers use the seed {seed}."))
+    sampled = [trial for trial in trials if trial.engine.sampled]
+    blocks += [
+        *_growth(network, query, sampled, runtime, cell),
+        Paragraph(f"The samplers use the seed {seed}."),
+    ]
     exact = None if truth is None else _entry(truth, cell).value
-    sampled = [trial for trial in trials if trial.engine.sampled and curves]
-    points = {str(trial.engine.name): list(_curve(network, query, trial, runtime, cell)) for trial in sampled}
+    points = {
+        str(trial.engine.name): list(_curve(network, query, trial, runtime, cell))
+        for trial in sampled
+        if curves
+    }
     return Comparison(blocks, query, None if exact is None else numbers.as_float(exact), points)
 
 
@@ -121,20 +128,26 @@ def _remarks(truth: Answer | None, answers: Sequence[Answer], cell: int) -> Iter
         yield Paragraph("No exact engine answered, so the true errors are unknown.")
 
 
+def _estimate(outcome: Answer | Error, cell: int) -> str:
+    if isinstance(outcome, Error):
+        return "refused"
+    value = _entry(outcome, cell).value
+    return "undefined" if value is None else numbers.show(value)
+
+
 def _table(trials: Sequence[_Trial], truth: Answer | None, cell: int) -> Block:
     rows = []
     for engine, outcome, seconds in trials:
         if isinstance(outcome, Error):
-            columns, why = ["refused", "", "", "", ""], shorten(outcome.message, WIDEST, placeholder=" ...")
+            columns, why = [""] * 4, shorten(outcome.message, WIDEST, placeholder=" ...")
         else:
             entry, run, why = _entry(outcome, cell), outcome.run, ""
             columns = [
-                "undefined" if entry.value is None else numbers.show(entry.value),
                 f"[{', '.join(map(numbers.show, entry.bounds[1:]))}]" if entry.bounds else "",
                 "" if truth is None else numbers.show(_error(outcome, truth), 2),
                 *([f"{run.samples:,}", f"{run.ess:,.0f}"] if run else ["", ""]),
             ]
-        rows.append([str(engine.name), *columns, f"{1000 * seconds:,.1f}", why])
+        rows.append([str(engine.name), _estimate(outcome, cell), *columns, f"{1000 * seconds:,.1f}", why])
     header = ["engine", "estimate", "95% interval", "error", "samples", "effective", "time (ms)", "why"]
     return grid(header, rows)
 
@@ -148,12 +161,31 @@ def _notes(trials: Sequence[_Trial]) -> Iterator[Block]:
             yield Paragraph(f"{engine.name}: {outcome.run.note}.")
 
 
+def _shorter(network: Network, query: Query, trial: _Trial, runtime: Runtime, samples: int) -> Answer | Error:
+    return _try(
+        network, query, trial.engine._replace(samples=samples, error=None, seconds=None), runtime
+    ).outcome
+
+
+def _growth(
+    network: Network, query: Query, trials: Sequence[_Trial], runtime: Runtime, cell: int
+) -> Iterator[Block]:
+    """Each sampler's estimate from 100 samples, from 1,000 and so on."""
+    most = trials[0].engine.samples or DEFAULT_SAMPLES
+    rows = []
+    for count in (10**power for power in range(2, 7) if 10**power < most):
+        outcomes = [_shorter(network, query, trial, runtime, count) for trial in trials]
+        rows.append([f"{count:,}", *(_estimate(outcome, cell) for outcome in outcomes)])
+    if rows:
+        yield Paragraph("The estimates from fewer samples:")
+        yield grid(["samples", *(trial.engine.name for trial in trials)], rows)
+
+
 def _curve(network: Network, query: Query, trial: _Trial, runtime: Runtime, cell: int) -> Iterator[Point]:
     """Runs of growing length, up to that of the trial. Those that support no estimate are left out."""
     run = None if isinstance(trial.outcome, Error) else trial.outcome.run
     most = run.samples if run else trial.engine.samples or DEFAULT_SAMPLES
     counts = np.unique(np.geomspace(min(FEWEST, most), most, POINTS).round().astype(int)).tolist()
-    engines = [trial.engine._replace(samples=count, error=None, seconds=None) for count in counts[:-1]]
-    for _, outcome, _ in [*(_try(network, query, engine, runtime) for engine in engines), trial]:
+    for outcome in [*(_shorter(network, query, trial, runtime, n) for n in counts[:-1]), trial.outcome]:
         if not isinstance(outcome, Error) and outcome.run and (entry := _entry(outcome, cell)).interval:
             yield Point(outcome.run.samples, float(entry), *entry.interval)

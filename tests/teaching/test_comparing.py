@@ -11,9 +11,9 @@ from bnlang.model.query import EXACT, SAMPLERS, Engine, Query
 from tests.oracle import random_network
 
 
-def rows(model, statement):
+def rows(model, statement, table=0):
     (comparison,) = bnlang.loads(model).run(f"compare {statement}")
-    (grid,) = (block for block in comparison.blocks if isinstance(block, Grid))
+    grid = [block for block in comparison.blocks if isinstance(block, Grid)][table]
     return {row[0]: dict(zip(grid.header, row, strict=True)) for row in grid.rows}
 
 
@@ -34,6 +34,12 @@ def test_the_error_of_a_table_is_its_largest(query):
     truth = float(table["elimination"]["estimate"])
     for row in map(table.get, SAMPLERS):
         assert 0.94 * abs(float(row["estimate"]) - truth) - 1e-4 <= float(row["error"]) < 0.05
+
+
+def test_a_second_table_has_the_estimates_from_fewer_samples():
+    table = rows("use sprinkler", "P(+WetGrass) using prior(samples: 50000, seed: 1)", table=1)
+    assert list(table) == ["100", "1,000", "10,000"]
+    assert all(float(table["10,000"][name]) == pytest.approx(0.6471, abs=0.03) for name in SAMPLERS)
 
 
 def test_a_refusal_gets_a_row_that_says_why():

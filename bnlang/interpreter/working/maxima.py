@@ -37,7 +37,8 @@ def by_elimination(
     yield from eliminating.overview(sheet, buckets, made)
     yield from eliminating.steps(sheet, buckets, made, sheet.asked)
     yield from eliminating.last_join(sheet, buckets, made, maximum, ())[0]
-    yield from _traceback(sheet, buckets, made)
+    if sheet.asked:
+        yield from _traceback(sheet, buckets, made)
     total = _total(sheet, buckets, {})
     yield Paragraph(
         f"With sums in every step, the result is {probability_of(sheet, {})} = {figures.beside(total)}."
