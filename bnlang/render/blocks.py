@@ -92,7 +92,7 @@ def _number(number: results.Number) -> Iterator[Block]:
     yield from _provenance(number.engine, number.run)
 
 
-def state_columns(variables: Sequence[Variable]) -> list[Column]:
+def _state_columns(variables: Sequence[Variable]) -> list[Column]:
     """Every joint state, the last variable changing fastest."""
     columns, rows = [], configurations(variables)
     stride = rows
@@ -105,24 +105,22 @@ def state_columns(variables: Sequence[Variable]) -> list[Column]:
     return columns
 
 
-def _probabilities(labels: list[Column], tables: Sequence[Distribution]) -> Table:
-    """Some tables' entries, one after another, beside the columns that label them."""
-    columns = [*labels, Column("P", [figure(value) for table in tables for value in entries(table)])]
+def _entries(labels: list[Column], tables: Sequence[Distribution], question: str | None) -> Table:
+    """Some tables' entries, beside the columns that label them. Means and other numbers get no bars."""
+    values = np.concatenate([table.array for table in tables])
+    probable = (question or "P(").startswith("P(") and not ((values < 0) | (values > 1 + 1e-9)).any()
+    figures = [figure(value) for table in tables for value in entries(table)]
+    columns = [*labels, Column("P" if probable else "value", figures)]
     if any(table.bounds is not None for table in tables):
         ends = ["" if math.isnan(low) else interval(low, high) for t in tables for _, low, high in bounds(t)]
         columns.append(Column("95% interval", ends))
-    if ((values := np.concatenate([table.array for table in tables])) < 0).any() or (values > 1 + 1e-9).any():
-        columns[len(labels)] = columns[len(labels)]._replace(
-            title="value"
-        )  # arithmetic on tables gives these
-        return Table(columns)
-    return Table(columns, values)
+    return Table(columns, values if probable else None)
 
 
 @blocks.register
 def _distribution(table: Distribution) -> Iterator[Block]:
     yield from _title(table)
-    yield _probabilities(state_columns(table.variables), [table])
+    yield _entries(_state_columns(table.variables), [table], table.query)
     yield from _provenance(table.engine, table.run)
 
 
@@ -133,7 +131,7 @@ def _marginals(marginals: results.Marginals) -> Iterator[Block]:
         variables = [table.variables[0] for table in tables]
         names = [name for v in variables for name in (v.name, *[""] * (v.size - 1))]
         states = [state for variable in variables for state in variable.states]
-        yield _probabilities([Column("variable", names), Column("state", states)], tables)
+        yield _entries([Column("variable", names), Column("state", states)], tables, marginals.query)
     else:
         yield Remark("there are no variables to report on")
     yield from _provenance(marginals.engine, marginals.run)

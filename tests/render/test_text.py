@@ -86,6 +86,7 @@ def test_bars_are_for_terminals_and_fit_them():
 def test_a_table_of_other_numbers_has_no_bars():
     shown = "\n".join(text.render(blocks(r.Distribution((A,), np.array([2.5, 0.5]))), text.Screen(80)))
     assert shown.split() == ["A", "value", "true", "2.5", "false", "0.5"]
+    assert lines(r.Distribution((A,), np.array([0.5, 0.5]), "mean(X | A)"))[1].split() == ["A", "value"]
 
 
 def test_an_interval_that_floats_have_lost_is_not_shown_as_zero():
