@@ -3,6 +3,7 @@
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from itertools import product
 
+from bnlang import diagnostics
 from bnlang.interpreter.working import figures
 from bnlang.model import numbers
 from bnlang.model.document import Grid, Paragraph
@@ -46,11 +47,12 @@ def summed(scope: Sequence[str], symbols: Sequence[str], operator: str = "Σ") -
 
 
 def size(count: int) -> str:
-    return f"{count:,}" if count < 10**15 else numbers.show(count)
+    return f"{count:,}" if count < figures.LONGEST else numbers.show(count)
 
 
 def counted(count: int, noun: str) -> str:
-    return f"{size(count)} {noun}{'s' * (count != 1)}"
+    """Also for counts too large to write in full."""
+    return diagnostics.counted(count, noun) if count < figures.LONGEST else f"{size(count)} {noun}s"
 
 
 def left_out(rows: int) -> Paragraph:
