@@ -29,7 +29,7 @@ class ProgressBar:
             self._bar.update(
                 self._bar.task_ids[0], description=shorten(visible(activity), 40), completed=done
             )
-            self._bar.start()
+            self._bar.live.start()  # only its own thread draws, so Ctrl-C never lands in the middle of a line
 
     def clear(self) -> None:
         with self._lock:
