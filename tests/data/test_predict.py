@@ -190,3 +190,9 @@ def test_with_no_file_the_rows_are_shown(predict):
 def test_refusals(predict, question, clause, words):
     with pytest.raises(bnlang.Error, match=words):
         predict(question, "Fever\ntrue\n", clause)
+
+
+def test_a_thousand_columns_neither_underflow_nor_merge_unequal_cases():
+    net = bnlang.loads("var H, E[1..1000]; cpt H: 0.5; cpt E[1..1000] | H { true: 0.01; false: 0.02 }")
+    columns = {f"E[{i}]": [True, True, True] for i in range(1, 1001)} | {"E[1]": [True, None, True]}
+    assert np.log2(net.predict("H", columns)[:, 0]) == pytest.approx([-1000, -999, -1000])

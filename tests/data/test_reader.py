@@ -192,7 +192,7 @@ def test_remarks_name_what_was_not_read(opened):
 def weights(opened, separator, cells):
     cases = opened("".join(f"{a}{separator}{b}\n" for a, b in [("Frost", "N"), *(("T", c) for c in cells)]))
     cases.weigh_by("n")
-    return np.concatenate([cases.weights(block) for block in cases.blocks()]).tolist()
+    return np.concatenate([cases.weights(block) for block in cases.blocks(9)]).tolist()
 
 
 def test_weights(opened):
@@ -217,7 +217,7 @@ def test_doubtful_weights_are_refused(opened, separator, cell, words):
 
 def test_blocks_stay_small(opened, monkeypatch):
     monkeypatch.setattr(reader, "BLOCK_CELLS", 1000)
-    sizes = [block.size for block in opened("Frost,Road\n" + "true,dry\n" * 5000).blocks()]
+    sizes = [block.size for block in opened("Frost,Road\n" + "true,dry\n" * 5000).checked()]
     assert (sum(sizes), max(sizes)) == (5000, 500)
 
 

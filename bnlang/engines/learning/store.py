@@ -7,6 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from bnlang.diagnostics import FileError
+from bnlang.engines.learning.repeats import distinct
 from bnlang.model.tables import Floats
 
 BATCH_CELLS = 2**21
@@ -24,7 +25,7 @@ class Store:
         self._weights: list[Floats] = []
 
     def add(self, columns: Mapping[str, NDArray[Any]], weights: Floats) -> None:
-        self._cases.append(np.stack([columns[name] for name in self.names], axis=1))
+        self._cases.append(np.stack([columns[name] for name in self.names]))
         self._weights.append(weights)
         self.total, self.lightest = self.total + weights.sum(), min(self.lightest, weights.min())
         if sum(cases.size for cases in self._cases) >= BATCH_CELLS:
@@ -33,13 +34,12 @@ class Store:
     def flush(self) -> None:
         if not self._cases:
             return
-        cases, weights = np.concatenate(self._cases), np.concatenate(self._weights)
+        cases, weights = np.hstack(self._cases), np.concatenate(self._weights)
         self._cases, self._weights = [], []
-        whole = cases.view(f"V{cases[0].nbytes}").ravel()
-        _, firsts, groups = np.unique(whole, return_index=True, return_inverse=True)
-        self.seen.update(name for name, top in zip(self.names, cases.max(axis=0), strict=True) if top >= 0)
+        examples, groups = distinct(cases, len(weights))
+        self.seen.update(name for name, top in zip(self.names, cases.max(axis=1), strict=True) if top >= 0)
         try:
-            np.save(self.file, np.ascontiguousarray(cases[firsts].T))
+            np.save(self.file, cases.take(examples, axis=1))
             np.save(self.file, np.bincount(groups, weights))
             self.file.flush()
         except OSError as error:

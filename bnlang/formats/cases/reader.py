@@ -19,7 +19,7 @@ from bnlang.formats.cases.weights import Weigher
 from bnlang.model.tables import Floats
 from bnlang.model.variable import Variable
 
-BLOCK_CELLS = 2**17
+BLOCK_CELLS = 2**15  # few enough for the cache; a wide file takes more, to have some rows in a block
 
 
 def counted(count: int, noun: str) -> str:
@@ -74,9 +74,8 @@ class CaseFile:
         except HeaderError as error:
             raise error.at(self._header.span(0, error.column)) from None
 
-    def blocks(self, added: int = 0) -> Iterator[Block]:
-        """The cases, in blocks that leave room for the caller to add some columns."""
-        size = max(16, BLOCK_CELLS // (len(self.header) + added))
+    def blocks(self, size: int) -> Iterator[Block]:
+        """The cases, at most `size` at a time."""
         for rows in read_rows(self._lines, self._start, str(self.path), self._header.separator, size):
             block = self._block(rows)
             self.count += block.size
@@ -119,7 +118,8 @@ class CaseFile:
 
     def checked(self, complete: str | None = None) -> Iterator[Block]:
         """The blocks, refusing unknown states; with `complete`, which is the hint, missing cells too."""
-        for block in self.blocks():
+        width = len(self.header)
+        for block in self.blocks(max(BLOCK_CELLS // width, min(256, 32 * BLOCK_CELLS // width), 1)):
             for case in np.flatnonzero(block.holding(UNKNOWN))[:1].tolist():
                 raise self.unknown_state(block, case)
             for case in np.flatnonzero(block.holding(MISSING))[:1].tolist() if complete else ():

@@ -10,6 +10,7 @@ from bnlang.diagnostics import Error, ImpossibleEvidence, LimitError, QueryError
 from bnlang.engines.exact.batch import Batches
 from bnlang.engines.exact.conflict import impossible
 from bnlang.engines.exact.slicing import check_result
+from bnlang.engines.learning.repeats import distinct
 from bnlang.engines.rewrite import HOLDS, rewrite
 from bnlang.engines.runtime import Runtime
 from bnlang.formats.cases.cells import MISSING, UNKNOWN, Codes
@@ -25,6 +26,7 @@ from bnlang.model.results import Note, Result
 from bnlang.model.tables import Floats
 from bnlang.model.variable import configurations, row_label
 
+BLOCK_CELLS = 2**19  # of output, worked out at once
 MOST_SHOWN = 10**6  # cells, where no file is named
 MOST_COLUMNS = 10**5  # of probabilities in a file
 
@@ -50,10 +52,15 @@ class Predictor:
 
     def posteriors(self, columns: Mapping[str, Codes], count: int) -> Floats:
         """A row for each case; NaN where its evidence is impossible."""
-        network, query = self.network, self.query
         check_result("the predictions", count * self.width, 16, "ask for fewer cases at a time", self.runtime)
         if not count:
             return np.empty((0, self.width))
+        examples, groups = distinct(columns.values(), count)
+        table = self._solve({name: codes[examples] for name, codes in columns.items()}, len(examples))
+        return table[groups]
+
+    def _solve(self, columns: Mapping[str, Codes], count: int) -> Floats:
+        network, query = self.network, self.query
         if query.every:
             tables, _ = self.batches.marginals(
                 rewrite(network, (), query.evidence, prune=False), columns, count
@@ -158,7 +165,7 @@ class _Answers:
 
     def _blocks(self) -> Iterator[tuple[list[list[str]], Floats, list[str]]]:
         width = len(self.cases.header)
-        for block in self.cases.blocks(added=self.predictor.width):
+        for block in self.cases.blocks(1 + BLOCK_CELLS // (width + self.predictor.width)):
             known = {name: np.maximum(codes, MISSING) for name, codes in block.codes.items()}
             table, unknown = self.predictor.posteriors(known, block.size), block.holding(UNKNOWN)
             table[unknown] = np.nan
