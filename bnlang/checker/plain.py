@@ -7,56 +7,57 @@ import re
 from collections.abc import Sequence
 from decimal import Decimal
 from functools import lru_cache
-from itertools import product
+from itertools import count, product, repeat
+from math import prod
 
 import numpy as np
 
 from bnlang.checker.cells import SLACK
 from bnlang.model import numbers
 from bnlang.model.tables import Floats
-from bnlang.model.variable import Variable, configurations, quote_state
-from bnlang.syntax import ast
+from bnlang.model.variable import Variable, quote_state
 
-_NUMERALS = b"0123456789.,eE- \t"
-_EXTREME = re.compile(r"[eE]-?[0-9]{3}")  # may not fit a float
-_DIGITS = 26  # a number written longer than this says more than a float can hold
-
-
-@lru_cache(maxsize=64)
-def _positions(states: tuple[tuple[str, ...], ...]) -> dict[str, int]:
-    labels = product(*([quote_state(state) for state in each] for each in states))
-    return {label: row for row, label in enumerate(map(", ".join, labels))}
+_ROW = re.compile(r"\s*+(?:([^:\n]*+):([^\n]*+)|.+)")  # anything else leaves an empty row
+_SHAPES = bytes.maketrans(b"123456789.E", b"0000000000e")
+_NUMERALS = b"0,e- \t"
+_UNFIT = (b"0" * 27, b"e000", b"e-000")  # more digits than a float holds, or perhaps out of its range
 
 
-def entries(body: ast.Rows | ast.PlainRows, child: Variable, parents: Sequence[Variable]) -> Floats | None:
-    if isinstance(body, ast.PlainRows) and parents:
-        lines = list(filter(str.strip, body.span.text[1:-1].replace(";", "\n").split("\n")))
-    else:
-        lines = [] if parents else [f":{body.span.text}"]
-    if len(lines) != configurations(parents):
+@lru_cache(maxsize=1024)
+def _spelt(states: tuple[str, ...]) -> list[str]:
+    return [quote_state(state) for state in states]
+
+
+def entries(text: str, child: Variable, parents: Sequence[Variable]) -> Floats | None:
+    """`text` is plain rows in braces, or a root's one row."""
+    if not parents:
+        return _distributions([text], child)
+    rows = _ROW.findall(text[1:-1].replace(";", "\n").rstrip())
+    if len(rows) != prod([parent.size for parent in parents]):
         return None
-    labels, _, cells = zip(*[line.partition(":") for line in lines], strict=True)
-    positions = _positions(tuple(parent.states for parent in parents))
-    rows = list(map(positions.get, map(str.strip, labels)))
-    if None in rows:
-        rows = [positions.get(", ".join(map(str.strip, label.split(",")))) for label in labels]
-    joined, widths = ",".join(cells), {row.count(",") + 1 for row in cells}
-    if None in rows or len(set(rows)) < len(rows) or joined.encode().translate(None, _NUMERALS):
+    wanted = list(map(", ".join, product(*(_spelt(parent.states) for parent in parents))))
+    given = dict(rows)
+    if not all(map(given.__contains__, wanted)):
+        given = {", ".join(map(str.strip, label.split(","))): row for label, row in rows}
+    cells = list(map(given.get, wanted, repeat("")))
+    distinct = dict(zip(dict.fromkeys(cells), count()))  # rows repeat, and each is read once
+    table = _distributions(list(distinct), child)
+    return None if table is None else table[np.fromiter(map(distinct.__getitem__, cells), np.intp)]
+
+
+def _distributions(cells: list[str], child: Variable) -> Floats | None:
+    shapes = ",".join(cells).encode().translate(_SHAPES)
+    if shapes.translate(None, _NUMERALS) or any(shape in shapes for shape in _UNFIT):
         return None
-    words = joined.split(",")
-    if _EXTREME.search(joined.replace("E", "e")) or max(map(len, words)) > _DIGITS:
+    if not all(map(str.strip, cells)):
         return None
     try:
-        table = np.array(list(map(float, words))).reshape(len(rows), -1)
+        table = np.loadtxt(cells, delimiter=",", comments=None, ndmin=2)
     except ValueError:
         return None
-    if widths == {1} and child.boolean:
-        rest = [float(numbers.CONTEXT.subtract(1, Decimal(word))) for word in words]
+    if table.shape[1] == 1 and child.boolean:
+        rest = [float(numbers.CONTEXT.subtract(1, Decimal(word))) for word in cells]
         table = np.column_stack([table, rest] if child.values[0] else [rest, table])
-    elif widths != {child.size}:
+    if table.shape[1] != child.size or table.min() < 0 or table.max() > 1:
         return None
-    if table.min() < 0 or table.max() > 1 or np.abs(table.sum(axis=1) - 1).max() > float(SLACK):
-        return None
-    ordered = np.empty_like(table)
-    ordered[np.array(rows)] = table
-    return ordered
+    return table if np.abs(table.sum(axis=1) - 1).max() <= float(SLACK) else None

@@ -40,6 +40,7 @@ class Tables:
         self.scope = scope
         self._parsed: dict[Span, tuple[ast.Rows, list[ast.Name]]] = {}
         self._built: dict[Span, _Built] = {}
+        self._plain: dict[object, NDArray[Any] | None] = {}  # large networks repeat their tables
 
     def conditional(self, child: Variable, parents: Sequence[Variable], body: Body) -> Table:
         check_size(child, parents)
@@ -48,7 +49,7 @@ class Tables:
         if built and built.states == states and all(map(is_, built.constants, self._constants(body))):
             return Table(child, parents, built.entries)
         scope.variables_read, written = False, None
-        entries = plain.entries(body, child, parents)
+        entries = self._in_bulk(child, parents, body)
         constants: list[object] = []
         if entries is None:
             entries, written = _conditional(scope, child, parents, self._rows(body))
@@ -56,6 +57,14 @@ class Tables:
         if not scope.variables_read:
             self._built[body.span] = _Built(states, constants, entries)
         return Table(child, parents, entries, written)
+
+    def _in_bulk(self, child: Variable, parents: Sequence[Variable], body: Body) -> NDArray[Any] | None:
+        if parents and not isinstance(body, ast.PlainRows):
+            return None
+        key = (body.span.text, child.states, *[parent.states for parent in parents])
+        if key not in self._plain:
+            self._plain[key] = plain.entries(body.span.text, child, parents)
+        return self._plain[key]
 
     def _rows(self, body: Body) -> ast.Rows:
         if body.span not in self._parsed:

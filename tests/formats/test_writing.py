@@ -6,6 +6,7 @@ from pytest import approx
 
 import bnlang
 from bnlang import formats
+from bnlang.checker import plain
 from bnlang.formats import bn
 from bnlang.model.network import Network
 from bnlang.model.tables import Gate, Table
@@ -31,13 +32,13 @@ def program(text):
 
 def awkward_network(rng):
     """Parents are declared first, so that every format keeps the order of the variables."""
-    plain, network = random_network(rng), Network(str(rng.choice(AWKWARD)))
+    base, network = random_network(rng), Network(str(rng.choice(AWKWARD)))
     twins = {}
-    for old, name in zip(sorted(plain.variables), rng.permutation(AWKWARD).tolist(), strict=False):
-        twins[old] = Variable(name, rng.permutation([*AWKWARD, "_"]).tolist()[: plain[old].size])
+    for old, name in zip(sorted(base.variables), rng.permutation(AWKWARD).tolist(), strict=False):
+        twins[old] = Variable(name, rng.permutation([*AWKWARD, "_"]).tolist()[: base[old].size])
         network.declare(twins[old])
-        entries = plain.tables[old].floats ** rng.choice([1, 40])
-        parents = [twins[parent] for parent in plain.parents[old]]
+        entries = base.tables[old].floats ** rng.choice([1, 40])
+        parents = [twins[parent] for parent in base.parents[old]]
         network.set_table(Table(twins[old], parents, entries / entries.sum(axis=1, keepdims=True)))
     return network
 
@@ -159,3 +160,10 @@ def test_a_refusal_leaves_the_old_file(tmp_path, text, message, extension):
     with pytest.raises(bnlang.Error, match=message):
         formats.write(network, path)
     assert path.read_text() == "old"
+
+
+def test_tidy_tables_are_read_in_bulk_however_wide_their_padding():
+    parent, child = Variable("A", ["a", "b" * 60]), Variable("C", ["x", "y", "z"])
+    table = Table(child, [parent], np.array([[1 / 3, 2 / 3, 0], [1e-5, 0, 1 - 1e-5]]))
+    text = bn.statement(table)
+    assert (plain.entries(text[text.index("{") :], child, [parent]) == table.entries).all()
