@@ -6,7 +6,8 @@ settle the state; the other bits are drawn only where they matter.
 """
 
 from collections.abc import Sequence
-from functools import cached_property
+from functools import cached_property, lru_cache
+from itertools import pairwise
 from typing import Any, NamedTuple, TypeAlias
 
 import numpy as np
@@ -19,6 +20,7 @@ GUIDE_CELLS = 2**21
 _BELOW_ONE = np.nextafter(1.0, 0.0)
 
 
+@lru_cache(maxsize=4096)
 def code_type(size: int) -> np.dtype[Any]:
     """The smallest type that holds the codes of `size` states."""
     return np.min_scalar_type(size - 1) if size <= 2**32 else np.dtype(np.int64)
@@ -53,9 +55,9 @@ class Chooser:
 
     def __init__(self, table: NDArray[Any], reused: bool = True) -> None:
         self.size, self.reused = table.shape[-1], reused
-        sums = np.cumsum(table.reshape(-1, self.size).T, axis=0)
-        self.totals = sums[-1]
-        self.ends = np.divide(sums, np.where(self.totals > 0, self.totals, 1), order="C")  # [state, row]
+        self.ends = _running_sums(table.reshape(-1, self.size).T)  # by state, then row
+        self.totals = self.ends[-1].copy()
+        self.ends /= np.where(self.totals > 0, self.totals, 1)
         self.ends[-1] = 1
 
     def at(self, rows: Codes, uniforms: NDArray[Any]) -> Codes:
@@ -80,7 +82,7 @@ class Chooser:
         if guide.bits:
             leading = _random_bits(random, guide.bits, count)
             index = row_index([rows, leading], [len(self.totals), cells], count)
-        states = guide.states.take(index, mode="wrap")
+        states = guide.states.take(index)
         if seen is not None:
             seen.append((index % np.intp(cells) + 0.5) / cells)
         if not guide.settled:
@@ -105,6 +107,16 @@ class Chooser:
         split = whole != ends
         states[(whole - 1 + (np.arange(height) << bits)[:, np.newaxis])[split]] = self.size
         return _Guide(bits, states, not split.any())
+
+
+def _running_sums(rows: NDArray[Any]) -> NDArray[Any]:
+    """`cumsum` down the first axis, which NumPy does many times slower than this where rows are long."""
+    sums = np.array(rows, np.result_type(rows, float), order="C")
+    if sums.shape[1] < 256:
+        return sums.cumsum(axis=0)
+    for above, below in pairwise(sums):
+        below += above
+    return sums
 
 
 def _random_bits(random: np.random.Generator, bits: int, count: int) -> Codes:

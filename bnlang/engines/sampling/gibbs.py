@@ -47,7 +47,7 @@ class Gibbs:
     def __init__(self, question: Question, engine: Engine, seed: int, stopping: Stopping) -> None:
         samples, self.stopping = stopping.samples, stopping
         self.question, self.engine, self.seed, self.layout = question, engine, seed, question.layout
-        self.sweep, self.core = sweep_of(question.network, question.problem, engine)
+        self.sweep, self.core = sweep_of(question.network, question.problem, engine, samples)
         self.cost, forgets = self.sweep.cost, self.sweep.forgets
         self.burn_in = engine.burn_in if engine.burn_in is not None else 0 if forgets else BURN_IN
         room = max(

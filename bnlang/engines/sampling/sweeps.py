@@ -28,7 +28,8 @@ from bnlang.model.query import Engine
 TIGHT = math.log(100)  # a table ties its variables when its entries differ by this factor
 BLOCK_STATES = 32  # blocks grow to this many joint states
 FAMILY_STATES = 256  # the variables of one table are kept together up to this many
-MERGED_ENTRIES = 2**13  # a block's factors are multiplied beforehand into tables of this size
+# A block's factors are multiplied beforehand into tables about as large as the run is long, within these.
+LEAST_MERGED, MOST_MERGED, ALL_MERGED = 2**11, 2**18, 2**24
 
 
 class Sweep(NamedTuple):
@@ -73,7 +74,9 @@ def check_chain_options(network: Network, problem: Problem, engine: Engine) -> N
             raise QueryError(message, "leave it out of order:")
 
 
-def sweep_of(network: Network, problem: Problem, engine: Engine) -> tuple[Sweep, Problem]:
+def sweep_of(
+    network: Network, problem: Problem, engine: Engine, samples: int | None
+) -> tuple[Sweep, Problem]:
     """The sweep, and the part of the problem that its chains carry from one sweep to the next."""
     check_chain_options(network, problem, engine)
     written = [] if engine.blocks else [name for name in problem.nodes if not is_helper(name)]
@@ -92,8 +95,9 @@ def sweep_of(network: Network, problem: Problem, engine: Engine) -> tuple[Sweep,
     blocks += [(name,) for name in sizes if name not in covered]
     rank = {name: i for i, name in enumerate(dict.fromkeys([*(engine.order or ()), *sizes]))}
     blocks.sort(key=lambda block: min(map(rank.__getitem__, block)))
+    largest = max(LEAST_MERGED, min(samples or MOST_MERGED, MOST_MERGED, ALL_MERGED // (1 + len(blocks))))
     updates = [
-        _update(block, [factors[i] for i in sorted({i for n in block for i in mentions[n]})], sizes)
+        _update(block, [factors[i] for i in sorted({i for n in block for i in mentions[n]})], sizes, largest)
         for block in blocks
     ]
     followers = [
@@ -129,9 +133,11 @@ def _tied(
         yield tuple(block)
 
 
-def _update(block: tuple[str, ...], factors: Sequence[Factor], sizes: Mapping[str, int]) -> Combine:
+def _update(
+    block: tuple[str, ...], factors: Sequence[Factor], sizes: Mapping[str, int], largest: int
+) -> Combine:
     merged = []
-    for names, members in first_fit(list(enumerate(f.scope for f in factors)), sizes, MERGED_ENTRIES):
+    for names, members in first_fit(list(enumerate(f.scope for f in factors)), sizes, largest):
         scope = tuple(sorted(names))
         merged.append(Factor(scope, product([factors[i] for i in members], scope, sizes)))
     return Combine({name: sizes[name] for name in block}, merged)
