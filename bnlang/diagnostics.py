@@ -170,6 +170,8 @@ def closest(word: str, candidates: Iterable[str]) -> str | None:
 
     folded = {candidate.casefold(): candidate for candidate in islice(candidates, 5000)}
     matches = get_close_matches(word.casefold(), folded, n=1, cutoff=0.65)
+    if not matches and len(word) > 2:  # a name cut short
+        matches = [candidate for candidate in folded if candidate.startswith(word.casefold())]
     return folded[matches[0]] if matches else None
 
 

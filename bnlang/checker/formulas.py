@@ -243,9 +243,8 @@ def name_of(scope: Scope, node: ast.Reference) -> str:
 
 
 def variable_named(scope: Scope, node: ast.Expression) -> Variable | None:
-    if isinstance(node, ast.Name) and (found := scope.lookup(node.text)):  # no constant shares its name
-        return found
-    node = scope.resolve(node)
+    if not (isinstance(node, ast.Name) and scope.constant(node) is None):
+        node = scope.resolve(node)
     return scope.lookup(name_of(scope, node)) if isinstance(node, ast.Name | ast.Indexed) else None
 
 

@@ -7,7 +7,7 @@ from bnlang.checker.terms import Ask
 from bnlang.diagnostics import QueryError
 from bnlang.engines.runtime import Runtime
 from bnlang.model.network import Network
-from bnlang.model.query import Engine, Evidence, Query
+from bnlang.model.query import Engine, Evidence, Query, echo
 from bnlang.model.results import Distribution, Marginals, Number, Result, Samples, Truth
 
 
@@ -114,4 +114,6 @@ def explain_samples(
     if not (engine := _sampler(engine, evidence)).sampled:
         hint = "name one, as in: using rejection, using likelihood or using gibbs"
         raise QueryError("under evidence, explain shows the draws of a sampler", hint)
-    return explain_sample(network, evidence, size, engine, runtime)
+    document = explain_sample(network, evidence, size, engine, runtime)
+    document.question = f"sample {size} given {echo(evidence)}" if evidence else f"sample {size}"
+    return document
