@@ -3,6 +3,7 @@
 import json
 from collections.abc import Collection, Iterable
 from contextlib import suppress
+from functools import cache
 from pathlib import Path
 from typing import Any
 
@@ -15,14 +16,14 @@ from bnlang.diagnostics import Error, FileError, SetupError
 from bnlang.engines.runtime import Runtime, bytes_in
 from bnlang.grading import classes, handouts, reports, roster, testing
 from bnlang.grading.confinement import Limits
-from bnlang.grading.rubric import SECRET, Rubric, Variant
+from bnlang.grading.rubric import SECRET, Rubric, Variant, named_in
 from bnlang.grading.variants import identity
 from bnlang.interpreter.session import Session
 from bnlang.model.document import Document, Verbatim
 from bnlang.model.results import Note, Text
 from bnlang.syntax.parser import parse
 
-SECONDS, MEMORY = 5.0, "1G"  # for one submission
+SECONDS, MEMORY = 5.0, "512M"  # for one submission
 
 PATH = click.Path(path_type=Path, readable=False)
 rubric_argument = click.argument("path", metavar="RUBRIC", type=PATH)
@@ -59,9 +60,12 @@ def test(names: tuple[str, ...], junit: Path | None, student: str, format: str |
         runtime, suites = outcome.runtime(**limits), []
         found = list(dict.fromkeys(testing.programs(names)))
         _spare([junit], {Path(name).resolve() for name in found})
-        parts = _parts_of_rubrics(found)
-        for name in (name for name in found if name in names or Path(name).resolve() not in parts):
-            suites.append(suite := testing.tested(name, lambda each: opened(Session(runtime), each, student)))
+        parts = cache(lambda: _named_by_rubrics(found))
+        for name in found:
+            suite = testing.tested(name, lambda each: opened(Session(runtime), each, student))
+            if suite.error and not suite.assertions and name not in names and Path(name).resolve() in parts():
+                continue  # it may need the rubric's constants, and is tested with the rubric
+            suites.append(suite)
             outcome.print(suite.assertions if format else [Text(suite.line)])
         for suite in suites:
             outcome.print([] if format else suite.failures)
@@ -72,28 +76,13 @@ def test(names: tuple[str, ...], junit: Path | None, student: str, format: str |
             testing.write_junit(suites, junit)
 
 
-def _parts_of_rubrics(names: Iterable[str]) -> set[Path]:
-    """The files that rubrics use and that cannot stand alone, as when they need a drawn constant."""
-    parts = set()
+def _named_by_rubrics(names: Iterable[str]) -> set[Path]:
+    named: set[Path] = set()
     for name in names:
         with suppress(Error):
-            source = files.read_source(Path(name))
-            if "pick" in source.text and is_rubric(parse(source)):
-                named = Rubric(source, Runtime()).named_files() - {Path(name).resolve()}
-                parts |= {
-                    path for path in named if files.extension(path) == ".bn" and not _stands_alone(path)
-                }
-    return parts
-
-
-def _stands_alone(path: Path) -> bool:
-    try:
-        program = parse(files.read_source(path))
-        if not is_rubric(program):
-            Session().check(program)
-    except Error:
-        return False
-    return True
+            if is_rubric(parse(source := files.read_source(Path(name)))):
+                named |= set(named_in(source)) - {Path(name).resolve()}
+    return named
 
 
 def _spare(outputs: Iterable[Path | None], inputs: Collection[Path]) -> None:
@@ -140,7 +129,7 @@ def grade(path: Path, paths: tuple[Path, ...], student: str | None, **given: Any
     A SUBMISSION is a student's file or folder. One folder by itself is a class, with a file or a
     folder for each student.
     """
-    csv, gradescope = given["csv"], given["gradescope"]
+    csv, gradescope, folder = given["csv"], given["gradescope"], given["feedback"]
     if gradescope and len(paths) > 1:
         raise click.UsageError("--gradescope writes the results of one submission; for a class, use --csv")
     with reporting(given["format"]) as outcome:
@@ -150,19 +139,18 @@ def grade(path: Path, paths: tuple[Path, ...], student: str | None, **given: Any
         if given["metadata"] and student is None:
             student = _sender(given["metadata"], given["field"], variant)
         ours = rubric.named_files()
-        outputs = {each.resolve() for each in (csv, gradescope, given["feedback"]) if each}
+        outputs = {each.resolve() for each in (csv, gradescope, folder) if each}
         alone = bool(gradescope or student is not None)
         found = roster.entries(paths, alone, ours | outputs, {Path(name).name for name in variant.allowed})
         if student and len(found) == 1:
             found = [found[0]._replace(student=student)]
-        _spare([csv, gradescope], ours | {entry.path.resolve() for entry in found})
+        names = reports.file_names(entry.student for entry in found)
+        letters = [folder / f"{name}.txt" for name in names] if folder else []
+        _spare([csv, gradescope, *letters], ours | {entry.path.resolve() for entry in found})
         limits = Limits(given["seconds"], bytes_in(given["memory"]))
         marked = list(classes.grade(rubric, variant, found, student, runtime, limits))
-        _publish(outcome, marked, given["feedback"], given["reveal"], bool(given["format"]))
-        if csv:
-            reports.write_csv(marked, csv)
-        if gradescope and not marked[0].crashed:
-            files.write_text(gradescope, json.dumps(reports.results(marked[0], False), indent=2) + "\n")
+        _write(marked, csv, gradescope, letters)
+        _print(outcome, marked, given["reveal"], brief=bool(folder), records=bool(given["format"]))
 
 
 def _sender(metadata: Path, field: str, variant: Variant) -> str | None:
@@ -176,19 +164,24 @@ def _sender(metadata: Path, field: str, variant: Variant) -> str | None:
     return student
 
 
-def _publish(
-    outcome: Outcome, marked: list[reports.Report], folder: Path | None, reveal: bool, records: bool
+def _write(
+    marked: list[reports.Report], csv: Path | None, gradescope: Path | None, letters: list[Path]
 ) -> None:
-    for report, name in zip(marked, reports.file_names(each.student for each in marked), strict=True):
-        if folder:
-            reports.write_into(
-                folder, f"{name}.txt", "\n".join([*reports.feedback(report, False), ""]).encode()
-            )
+    if csv:
+        reports.write_csv(marked, csv)
+    if gradescope and not marked[0].crashed:
+        files.write_text(gradescope, json.dumps(reports.results(marked[0], False), indent=2) + "\n")
+    for report, path in zip(marked, letters, strict=False):
+        reports.write_file(path, "\n".join([*reports.feedback(report, False), ""]).encode())
+
+
+def _print(outcome: Outcome, marked: list[reports.Report], reveal: bool, brief: bool, records: bool) -> None:
+    for report in marked:
         if records:
             click.echo(reports.record(report, reveal))
-        elif reveal or not folder:
+        elif reveal or not brief:
             outcome.print([Document([Verbatim(list(reports.feedback(report, reveal)))])])
-    if not records and (folder or len(marked) > 1):
+    if not records and (brief or len(marked) > 1):
         outcome.print([Document([reports.table(marked)])])
     outcome.print(map(Note, reports.warnings(marked)))
     outcome.status = 0 if all(report.passed for report in marked) else FAILED
@@ -229,19 +222,16 @@ def handout(
                 "this rubric has a variant for each student", "say whose: --student ID, or --students FILE"
             )
         made: dict[Path, bytes] = {}
-        for index, (student, name) in enumerate(
-            zip(ids, reports.file_names(ids), strict=True) if ids else [("", "")]
-        ):
+        folders = dict(zip(ids, reports.file_names(ids), strict=True)) or {"": ""}
+        for index, (student, name) in enumerate(folders.items()):
             solved = handouts.solve(rubric, student, speaking=True, explaining=True)
             outcome.print(solved.failures())
-            made |= {to / name / file: data for file, data in handouts.handout(solved, format).items()}
-            made |= {
-                solutions / name / file: data for file, data in handouts.solution(solved, format).items()
-            }
-            outcome.printer.watch("writing", (index + 1) / max(len(ids), 1))
+            for root, contents in ((to, handouts.handout), (solutions, handouts.solution)):
+                made |= {root / name / file: data for file, data in contents(solved, format).items()}
+            outcome.printer.watch("writing", (index + 1) / len(folders))
         _spare(made, ours)
         for target, data in made.items():
-            reports.write_into(target.parent, target.name, data)
+            reports.write_file(target, data)
         _remind(outcome, variant)
         outcome.print([Note(f"wrote the handouts to {to}, and the solutions to {solutions}")])
 

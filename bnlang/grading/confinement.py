@@ -69,6 +69,8 @@ class Confined:
         while self._idle:
             self._idle.pop().close()
 
+    __del__ = close  # a copy on a cluster's worker has no one else to close it
+
 
 class _Child:
     def __init__(self, task: bytes) -> None:

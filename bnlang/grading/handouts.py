@@ -3,7 +3,6 @@
 from collections.abc import Iterable, Iterator
 from typing import NamedTuple
 
-from bnlang.checker import calculations
 from bnlang.checker.scope import Pending
 from bnlang.checker.state import Constant
 from bnlang.diagnostics import FileError, Source
@@ -12,18 +11,16 @@ from bnlang.grading.questions import Rehearsal, holds
 from bnlang.grading.reports import number
 from bnlang.grading.roster import STARTER
 from bnlang.grading.rubric import Question, Rubric, Variant, named_in
-from bnlang.interpreter import arithmetic, showing
-from bnlang.model import numbers
+from bnlang.grading.spelling import MARKING, READING, form, written
 from bnlang.model.document import Block, Document, Heading, Paragraph, Verbatim
 from bnlang.model.network import Network
-from bnlang.model.results import Assertion, Distribution, MostProbable, Note, Number, Result, Text
-from bnlang.model.variable import Variable, quote, string
+from bnlang.model.results import Assertion, Note, Result, Text
+from bnlang.model.variable import quote, string
 from bnlang.render import blocks, markup
 from bnlang.render.characters import visible
 from bnlang.syntax import ast
 
 EXTENSIONS = {"markdown": "md", "html": "html", "latex": "tex", "text": "txt"}
-DIGITS = 12  # of a number in the key, which is enough for `=` with no tolerance
 
 
 class Solved(NamedTuple):
@@ -47,7 +44,7 @@ class Solved(NamedTuple):
             yield Document(_statement(item))
             yield from rehearsal.said or ()
             yield from rehearsal.assertions
-            yield from (Text(self.answer(name, 4)) for name in rehearsal.asked if name not in told)
+            yield from (Text(self.answer(name, READING)) for name in rehearsal.asked if name not in told)
             told.update(rehearsal.asked)
             if unchecked := rehearsal.count - len(rehearsal.assertions):
                 yield Note(f"{item.span}: {unchecked} of its assertions need a submission, and were not run")
@@ -59,7 +56,7 @@ class Solved(NamedTuple):
         value = self.answers.get(name, Pending())
         if isinstance(value, Pending):
             return f"# {quote(name)} has no one right value, and the rubric gives no example of it"
-        return f"let {name} = {_spelt(value, digits)}"
+        return f"let {name} = {written(value, digits)}"
 
     def models(self) -> dict[str | None, Network]:
         """The key to each network that a student must write."""
@@ -78,24 +75,6 @@ def solve(rubric: Rubric, student: str, speaking: bool, explaining: bool = False
     return solved
 
 
-def _spelt(value: Constant, digits: int) -> str:
-    """A value as a student would write it."""
-    if isinstance(value, ast.Name):
-        return quote(value.text)
-    if isinstance(value, ast.List):
-        return f"[{', '.join(_spelt(item, digits) for item in value.items)}]"
-    if isinstance(value, ast.Expression):
-        return _spelt(value.value, digits) if isinstance(value, ast.Literal) else value.span.text
-    match result := calculations.known(value).result:
-        case Number(value=number) if number is not None:
-            return numbers.show(number, digits)
-        case Distribution():
-            return f"[{', '.join(_spelt(entry, digits) for entry in arithmetic.entries(result))}]"
-        case MostProbable():
-            return f"[{', '.join(map(Variable.label, result.variables, result.candidates[0].states))}]"
-    return showing.inline(result)
-
-
 def _statement(question: Question) -> list[Block]:
     points = number(question.points)
     worth = f" ({points} point{'s' * (points != 1)})" if points else ""
@@ -104,26 +83,19 @@ def _statement(question: Question) -> list[Block]:
 
 def _givens(solved: Solved) -> Iterator[Result]:
     if solved.variant.drawn:
-        drawn = ", ".join(f"{name} = {value}" for name, value in solved.variant.picked.items())
+        drawn = ", ".join(
+            f"{name} = {written(value, MARKING)}" for name, value in solved.variant.picked.items()
+        )
         whose = f"Variant of {solved.student}" if solved.student else "The variant with no student ID"
         yield Document([Paragraph(f"{whose}: {drawn}" if drawn else whose)])
-
-
-def _form(value: Constant) -> str:
-    """What kind of value is wanted, and nothing of the value itself."""
-    if isinstance(value, ast.Expression):
-        return "a list, as in [a, b]" if isinstance(value, ast.List) else "a name"
-    result = calculations.known(value).result
-    if isinstance(result, Distribution):
-        return "a list of probabilities, in the order of the states"
-    lists = {"set": "a list of variables, in any order", "most_probable": "a list of states, as in [+A, B=b]"}
-    return (calculations.NOUNS | lists).get(result.kind, "your answer")
 
 
 def _opening(solved: Solved) -> Iterator[str]:
     if solved.variant.drawn:
         yield visible(f"# Variant of {solved.student}")
-        yield from (f"let {name} = {value}" for name, value in solved.variant.picked.items())
+        yield from (
+            f"let {name} = {written(value, MARKING)}" for name, value in solved.variant.picked.items()
+        )
 
 
 def starter(solved: Solved) -> str:
@@ -134,13 +106,17 @@ def starter(solved: Solved) -> str:
     models, told = solved.models(), set[str]()
     for name, key in models.items():
         bare = Network(name if len(models) > 1 or any(q.network for q in solved.variant.questions) else None)
-        for variable in key.variables.values() if not allowed else ():
+        for variable in key.variables.values():
             bare.declare(variable)
-        lines += ["", bn.source(bare) + "# Write the model here."]
+        # An allowed file may declare the variables itself.
+        declared = [
+            f"# {x}" if allowed and x.startswith("var") else x for x in bn.source(bare).split("\n")[:-1]
+        ]
+        lines += ["", *declared, "# Write the model here."]
     for each in solved.rehearsals:
         if names := [name for name in each.asked if name not in told]:
             lines += ["", visible(f"# {each.question.title}")]
-            lines += (f"# let {name} = ...  ({_form(solved.answers.get(name, Pending()))})" for name in names)
+            lines += (f"# let {name} = ...  ({form(solved.answers.get(name, Pending()))})" for name in names)
             told.update(names)
     return "\n".join(lines) + "\n"
 
@@ -153,7 +129,7 @@ def key(solved: Solved) -> str:
         named.name = name
         lines.append(bn.source(named))
     asked = dict.fromkeys(name for each in solved.rehearsals for name in each.asked)
-    return "\n".join([*lines, *(solved.answer(name, DIGITS) for name in asked)]) + "\n"
+    return "\n".join([*lines, *(solved.answer(name, MARKING) for name in asked)]) + "\n"
 
 
 def _document(results: Iterable[Result], format: str) -> bytes:

@@ -178,7 +178,7 @@ class Rehearsal(Sitting):
                 inner = left.before[0][0] if is_call(left, "set") and left.before else left
                 if isinstance(inner, ast.Call) and is_call(inner, "answer"):
                     self.asked[name := answer_name(inner)] = None
-                    if name not in self.answers:
+                    if isinstance(self.answers.get(name, Pending()), Pending):
                         self.answers[name] = self._value_of(right)
 
     def _value_of(self, node: ast.Expression) -> Constant:

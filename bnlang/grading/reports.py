@@ -147,10 +147,10 @@ def file_names(students: Iterable[str]) -> Iterator[str]:
         yield name
 
 
-def write_into(folder: Path, name: str, data: bytes) -> None:
+def write_file(path: Path, data: bytes) -> None:
     try:
-        (folder / name).parent.mkdir(parents=True, exist_ok=True)
+        path.parent.mkdir(parents=True, exist_ok=True)
     except OSError as error:
-        raise FileError(f"cannot make the folder {folder}: {error.strerror}", "name another") from None
-    with files.writing(folder / name) as stream:
+        raise FileError(f"cannot make the folder {path.parent}: {error.strerror}", "name another") from None
+    with files.writing(path) as stream:
         stream.write(data)

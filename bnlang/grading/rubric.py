@@ -11,9 +11,9 @@ from bnlang import files
 from bnlang.checker import calculations, commands, formulas, operators
 from bnlang.checker.context import Model, beside
 from bnlang.checker.program import Checker
-from bnlang.checker.scope import NotYet, Pending, Scope, Silenced
+from bnlang.checker.scope import NotYet, Pending, Silenced
 from bnlang.checker.state import Constant
-from bnlang.checker.terms import Known, Term
+from bnlang.checker.terms import Term
 from bnlang.diagnostics import (
     Error,
     ModelError,
@@ -27,13 +27,12 @@ from bnlang.diagnostics import (
     suggest,
 )
 from bnlang.engines.runtime import Runtime
+from bnlang.grading import spelling
 from bnlang.grading.examining import Examiner, Place, is_call
 from bnlang.grading.likeness import CHECKS
 from bnlang.grading.variants import Dice
-from bnlang.interpreter import showing
 from bnlang.interpreter.loading import Disk
-from bnlang.model import numbers
-from bnlang.model.results import Assertion, Number, Result
+from bnlang.model.results import Assertion, Result
 from bnlang.syntax import ast
 from bnlang.syntax.parser import parse
 
@@ -65,7 +64,7 @@ class Variant(NamedTuple):
 
     drawn: tuple[int, ...]
     script: list[Question | Result]
-    picked: dict[str, str]  # the values that a student is told
+    picked: dict[str, Constant]  # the values that a student is told
     allowed: tuple[str, ...]
     has_secret: bool
     end: Place
@@ -127,15 +126,6 @@ def named_in(first: Source) -> list[Path]:
     return found
 
 
-def spelt(scope: Scope, node: ast.Expression) -> str:
-    """A constant's value, for reading."""
-    term = calculations.term(scope, node)
-    assert isinstance(term, Known)
-    if isinstance(term.result, Number) and isinstance(term.result.value, int | Fraction):
-        return numbers.spell(term.result.value)
-    return showing.inline(term.result)
-
-
 class _Redraw(Exception):
     """A requirement is not met."""
 
@@ -156,7 +146,7 @@ class _Author(Examiner):
         self.said = self.script if speaking else None
         self.prelude: Prelude = ()
         self.networks: dict[str | None, tuple[Place, Prelude]] = {}
-        self.picked: dict[str, str] = {}
+        self.picked: dict[str, Constant] = {}
         self.naming = ""  # the constant that is being drawn
 
     def read(self) -> Variant:
@@ -206,7 +196,7 @@ class _Author(Examiner):
         finally:
             self.naming = ""
         if len(self.dice.drawn) > drawn and not name.startswith("_") and name in self.state.constants:
-            self.picked[name] = spelt(self.scope, node.name)
+            self.picked[name] = self.state.constants[name]
 
     def pick(self, call: ast.Call) -> Term | ast.Expression:
         arguments = operators.arguments(call)
@@ -308,7 +298,9 @@ class _Author(Examiner):
                 raise NotYet
             if constant is None and self.scope.doubts(name.text):
                 raise Silenced
-            return found[0] if constant is None else spelt(self.scope, name)
+            if isinstance(constant, ast.Name):
+                return constant.text
+            return found[0] if constant is None else spelling.written(constant, spelling.READING)
 
         return re.sub(r"\{(\w+'*)\}", value, text)
 

@@ -6,6 +6,7 @@ from typing import Any, NamedTuple
 
 from bnlang import formats
 from bnlang.checker import declarations, formulas, operators, using
+from bnlang.checker.scope import Silenced
 from bnlang.checker.state import Constant, State
 from bnlang.diagnostics import Error, FileError, LimitError, ModelError, QueryError, Source, Span, listing
 from bnlang.engines.runtime import Runtime
@@ -169,7 +170,7 @@ class _Reader(Runner):
                 if child not in self.state.network.tables:
                     for parent in self._declared(node.parents):
                         self.state.connect(parent, child)
-        except Error:
+        except (Error, Silenced):
             return False
         return True
 

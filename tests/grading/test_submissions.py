@@ -3,6 +3,8 @@
 import csv
 import gzip
 import json
+import random
+import re
 from pathlib import Path
 
 import pytest
@@ -211,3 +213,22 @@ def test_a_rubrics_mistake_comes_back_from_a_child(confined):
     confined.write("rubric.bn", 'use "solution.bn"\nquestion "Q" { assert P(+Snow) > 0 }')
     result = confined("grade", "rubric.bn", "solution.bn")
     assert result.exit_code == 2 and "rubric.bn:2:26" in result.stderr
+
+
+def test_damaged_submissions_all_get_reports(course):
+    rng, right = random.Random(0), (course.example / "submissions/ada.bn").read_text()
+    words = re.findall(
+        r"\w+|\s+|.", right + 'for i in 1..2 { var X[i]; cpt X[i] | Rain: "a" } edges -> use P('
+    )
+    for index in range(60):
+        damaged = re.findall(r"\w+|\s+|.", right)
+        for _ in range(rng.randint(1, 6)):
+            place = rng.randrange(len(damaged))
+            damaged[place : place + rng.randint(0, 3)] = rng.choices(words, k=rng.randint(0, 2))
+        course.write(f"class/{index}.bn", "".join(damaged))
+    records = course.records(course.example / "rubric.bn", *Path("class").iterdir(), "--student", "ada")
+    assert len(records) == 60 and len({record["score"] for record in records}) > 5
+    for record in records:
+        assert all(
+            test["output"] or record["problem"] for test in record["tests"] if test["status"] == "failed"
+        )
