@@ -13,6 +13,7 @@ import numpy as np
 
 from bnlang.engines.exact import planner
 from bnlang.engines.exact.contraction import contract
+from bnlang.engines.exact.posterior import with_certain
 from bnlang.engines.exact.slicing import HOUR, Schedule, check_result, fit, hopeless
 from bnlang.engines.exact.sums import both_passes, one_pass
 from bnlang.engines.exact.tensor import ONE, Array, Tensor, divide, packed, shifted, split
@@ -208,8 +209,7 @@ def _posteriors(setup: _Setup, job: _Job) -> tuple[Array, Array]:
     joint = one_pass(_with_leaves(setup, job), setup.runtime)
     total = contract(joint, ONE, frozenset([CASE]))
     for name in setup.known.keys() & set(setup.keep):
-        certain = Tensor((name,), np.arange(setup.nodes[name].size) == setup.known[name], 0)
-        joint = contract(joint, certain, frozenset([*joint.scope, name]))
+        joint = with_certain(joint, name, setup.nodes[name].size, setup.known[name])
     return _ratio(joint, total, setup.keep), total.logs()
 
 

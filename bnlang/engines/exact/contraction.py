@@ -10,10 +10,22 @@ from typing import NamedTuple, TypeAlias
 
 import numpy as np
 
-from bnlang.engines.exact.tensor import RANGE, Array, Parts, Tensor, centred, merged, packed, reduced, split
+from bnlang.engines.exact.tensor import (
+    ONE,
+    RANGE,
+    Array,
+    Parts,
+    Tensor,
+    centred,
+    merged,
+    packed,
+    reduced,
+    split,
+)
 
 Names: TypeAlias = tuple[str, ...]
 Shape: TypeAlias = tuple[int, ...]
+Lone: TypeAlias = tuple[Tensor, frozenset[str]]
 
 PIECE = 2**16  # entries of a joint table that are built at once, where matrix products cannot serve
 
@@ -29,7 +41,7 @@ class Layout(NamedTuple):
     scope: Names
     shape: Shape
     growth: float  # log2 of the terms in each sum
-    lone: tuple[Names, Names] | None  # variables to eliminate that only one side has
+    lone: tuple[Lone | None, Lone | None] | None  # for variables to eliminate that only one side has
 
     def operands(self, left: Array, right: Array) -> tuple[Array, Array]:
         return (
@@ -45,7 +57,9 @@ def contract(a: Tensor, b: Tensor, keep: frozenset[str], maximise: bool = False)
     layout = _layout(left_scope, left.shape, right_scope, right.shape, keep, maximise)
     left_axes, left_shape, right_axes, right_shape, kernel, scope, shape, growth, lone = layout
     if lone:
-        return contract(_without(a, lone[0], maximise), _without(b, lone[1], maximise), keep, maximise)
+        a = contract(a, *lone[0], maximise) if lone[0] else a
+        b = contract(b, *lone[1], maximise) if lone[1] else b
+        return a if b is ONE else contract(a, b, keep, maximise)
     spread = left_spread + right_spread + growth
     if spread > RANGE:
         a, b = centred(a), centred(b)
@@ -58,12 +72,13 @@ def contract(a: Tensor, b: Tensor, keep: frozenset[str], maximise: bool = False)
     return tuple.__new__(Tensor, (scope, values.reshape(shape), spread, left_exponent + right_exponent))
 
 
-def _without(tensor: Tensor, names: Names, maximise: bool) -> Tensor:
+def _lone(scope: Names, names: list[str], size: dict[str, int]) -> Lone | None:
+    """Ones to contract a tensor with, so as to be rid of some of its variables."""
     if not names:
-        return tensor
-    shape = [tensor.values.shape[tensor.scope.index(name)] for name in names]
-    ones = Tensor(names, np.ones(shape, tensor.values.dtype), 0)
-    return contract(tensor, ones, frozenset(tensor.scope).difference(names), maximise)
+        return None
+    shape = [size[name] for name in names]
+    ones = np.ones(shape, np.int8) if math.prod(shape) < 64 else np.broadcast_to(np.int8(1), shape)
+    return Tensor(tuple(names), ones, 0), frozenset(scope).difference(names)
 
 
 @lru_cache(maxsize=2**15)
@@ -79,7 +94,10 @@ def _layout(
     shared = [name for name in larger if name in left and name in right]
     stack, inner = [name for name in shared if name in keep], [name for name in shared if name not in keep]
     rows, columns = [name for name in left if name not in right], [name for name in right if name not in left]
-    lone = tuple(n for n in rows if n not in keep), tuple(n for n in columns if n not in keep)
+    lone = (
+        _lone(left, [name for name in rows if name not in keep], size),
+        _lone(right, [name for name in columns if name not in keep], size),
+    )
     s, r, i, c = (math.prod([size[name] for name in group]) for group in (stack, rows, inner, columns))
     kernel: Callable[[Array, Array], Array]
     if by_entry or (s > 32 and r * i * c < 128):

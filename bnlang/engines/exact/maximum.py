@@ -53,7 +53,8 @@ def most_probable(
         variables = [v for name, v in network.variables.items() if name not in problem.observed]
     wanted = min(k or TIES, configurations(variables)) + 1
     check_result("the list", wanted * len(problem.nodes), CHOICE_BYTES, "ask for fewer of the best", runtime)
-    total = joint(network, (), evidence, engine, runtime).number()
+    solver = Solver(runtime, engine.order)
+    total = joint(network, (), evidence, engine, solver).number()
     if not total:
         raise impossible(network, evidence, runtime)
     factors = factors_of(problem)
@@ -62,10 +63,10 @@ def most_probable(
         configurations(variables) <= TABLE and len(late) < len(factors.sizes)
     ):
         free = [variable for variable in variables if variable.name in factors.sizes]
-        table = joint(network, free, evidence, engine, runtime)
+        table = joint(network, free, evidence, engine, solver)
         sizes = dict(zip(table.scope, table.values.shape, strict=True))
         factors, late = Factors({"": table}, sizes, factors.known, {}), set(sizes)
-    found = _best(factors, late, wanted, k is None, Solver(runtime, engine.order))
+    found = _best(factors, late, wanted, k is None, solver)
     if k is None:
         found = [solution for solution in found if numbers.close(solution.value, found[0].value)]
     more_ties = len(found) == wanted and numbers.close(found[-1].value, found[-2].value)

@@ -14,8 +14,8 @@ from bnlang.engines.exact.ordering import Graph, Scopes, Sizes
 UNIT = -1  # in place of a tensor's number: the constant 1
 
 # A rough model of time. It steers choices without a clock, so that they are the same on every run.
-STEP_SECONDS = 4e-6  # for each contraction
-ENTRY_SECONDS = 2e-9  # for each entry read or written
+STEP_SECONDS = 3e-6  # for each contraction
+ENTRY_SECONDS = 1e-9  # for each entry read or written
 PRODUCT_SECONDS = 1e-10  # for each multiplication
 VISIT_SECONDS = 1.5e-6  # for each variable and neighbour that a heuristic meets
 SEARCH_SECONDS = 2.5  # the most to spend on looking for an order
@@ -40,6 +40,7 @@ class Plan:
         self.scopes, self.sizes, self.steps, self.order = scopes, sizes, steps, order
         self.leaves = len(scopes) - len(steps) - 1
         self.root = len(scopes) - 2
+        self.results = range(self.leaves, self.root + 1)
 
     def resized(self, sizes: Sizes) -> "Plan":
         """The same tree with other sizes for some variables."""
@@ -62,13 +63,30 @@ class Plan:
         return [self.size(self.clique(step)) for step in self.steps]
 
     @cached_property
+    def costs(self) -> list[float]:
+        """The predicted seconds that it takes to make each tensor."""
+        entries = self.entries
+        return [0.0] * self.leaves + [
+            STEP_SECONDS
+            + (entries[left] + entries[right] + entries[index] + maximise * count) * ENTRY_SECONDS
+            + count * PRODUCT_SECONDS
+            for index, (left, right, _, maximise), count in zip(
+                self.results, self.steps, self.products, strict=True
+            )
+        ]
+
+    @cached_property
     def seconds(self) -> float:
         """The predicted time of one pass."""
-        products = sum(
-            count * (ENTRY_SECONDS if step.maximise else PRODUCT_SECONDS)
-            for step, count in zip(self.steps, self.products, strict=True)
-        )
-        return len(self.steps) * STEP_SECONDS + 2 * sum(self.entries) * ENTRY_SECONDS + products
+        return sum(self.costs)
+
+    @cached_property
+    def users(self) -> list[int]:
+        """The result that each tensor goes into, or `UNIT`."""
+        users = [UNIT] * len(self.scopes)
+        for index, (left, right, _, _) in enumerate(self.steps, self.leaves):
+            users[left] = users[right] = index
+        return users
 
     def memory(self, stored: bool) -> int:
         """The peak bytes of a run that frees each tensor after use, or that stores them for a pass back."""
@@ -161,6 +179,7 @@ def plan(
     late: Collection[str] = (),
     order: Sequence[str] | str | None = None,
     runs: float = 1,
+    patience: float = SEARCH_SECONDS,
 ) -> Plan | None:
     """A plan that leaves `keep`, maximises `late` and sums the rest. It is to be run about `runs` times.
 
@@ -190,7 +209,7 @@ def plan(
             if best is None or candidate.seconds < best.seconds:
                 best, bound = candidate, min(HOPELESS, 8 * largest)
         gain = math.inf if best is None else runs * (best.seconds - len(best.steps) * STEP_SECONDS)
-        if not runs or spent >= min(gain / 3, SEARCH_SECONDS):
+        if not runs or spent >= min(gain / 3, patience, SEARCH_SECONDS):
             break
     return best
 

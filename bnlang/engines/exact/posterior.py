@@ -1,16 +1,17 @@
 """Answers to P(...): a number or a table."""
 
 from collections.abc import Sequence
+from itertools import chain
 
 import numpy as np
 
-from bnlang.engines.exact import enumeration
+from bnlang.engines.exact import enumeration, jointree
 from bnlang.engines.exact.conflict import impossible
 from bnlang.engines.exact.contraction import contract
 from bnlang.engines.exact.factors import connected, factors_of
 from bnlang.engines.exact.slicing import check_result
 from bnlang.engines.exact.sums import Solver
-from bnlang.engines.exact.tensor import ONE, Array, Tensor, divide
+from bnlang.engines.exact.tensor import ONE, Ratio, Tensor, divide, normalised
 from bnlang.engines.rewrite import rewrite
 from bnlang.engines.runtime import Runtime
 from bnlang.model import numbers
@@ -28,24 +29,43 @@ def joint(
     variables: Sequence[Variable],
     evidence: Evidence,
     engine: Engine,
-    runtime: Runtime,
+    solver: Solver,
     relative: bool = False,
 ) -> Tensor:
     """P(variables, evidence) over those that can vary; if `relative`, only up to a positive factor."""
     problem = rewrite(network, variables, evidence)
-    keep = tuple({v.name: None for v in variables if v.size > 1 and v.name not in problem.observed})
+    observed = problem.observed
+    keep = tuple({v.name: None for v in variables if v.size > 1 and v.name not in observed})
     if engine.name == "enumeration":
-        total = enumeration.joint(problem, keep, runtime)
+        total = enumeration.joint(problem, keep, solver.runtime)
     else:
         factors = factors_of(problem)
-        if relative and any(
-            not problem.observed.keys().isdisjoint(n.parents) for n in problem.nodes.values()
+        if relative and not observed.keys().isdisjoint(
+            chain(*[node.parents for node in problem.nodes.values()])
         ):
             factors = connected(factors, keep)
-        total = Solver(runtime, engine.order).total(factors, keep)
-    for name, size in {v.name: v.size for v in variables if v.size > 1 and v.name not in keep}.items():
-        certain = Tensor((name,), np.arange(size) == problem.observed[name], 0)
-        total = contract(total, certain, frozenset([*total.scope, name]))
+        total = solver.total(factors, keep)
+    for name, size in {v.name: v.size for v in variables if v.size > 1 and v.name in observed}.items():
+        total = with_certain(total, name, size, observed[name])
+    return total
+
+
+def with_certain(tensor: Tensor, name: str, size: int, state: int) -> Tensor:
+    """With an axis for a variable whose state is known."""
+    return contract(tensor, Tensor((name,), np.arange(size) == state, 0), frozenset([*tensor.scope, name]))
+
+
+def _single(
+    network: Network, variable: Variable, evidence: Evidence, engine: Engine, solver: Solver
+) -> Tensor:
+    """A multiple of one variable's posterior, from the kept tree or from a plan of its own."""
+    if (observed := jointree.plain(evidence, engine)) is None:
+        return joint(network, [variable], evidence, engine, solver, relative=True)
+    history = jointree.history(network, every=False)
+    if tree := history.tree_for(network, observed, variable.name, solver.runtime):
+        return tree.joint(observed, variable.name)
+    total = joint(network, [variable], evidence, engine, solver, relative=True)
+    history.record(solver.seconds)
     return total
 
 
@@ -54,34 +74,44 @@ def sum_to(tensor: Tensor, variables: Sequence[Variable]) -> Tensor:
 
 
 def probability(network: Network, query: Query, engine: Engine, runtime: Runtime) -> Number | Distribution:
-    """P(targets, events | conditions, evidence), as the ratio of two sums."""
+    """P(targets, events | conditions, evidence)."""
     targets, events, conditions, evidence, _ = query
-    variables = (*conditions, *targets)
-    check_result("the table", configurations(variables), ENTRY_BYTES, "ask about fewer variables", runtime)
-    given = any(not isinstance(finding, Do) for finding in evidence)
-    if not events:
-        above = joint(network, variables, evidence, engine, runtime, relative=True)
-        below = sum_to(above, conditions)
-    elif (
-        given and len(events) == 1 and isinstance(event := events[0], Is) and event.variable not in variables
-    ):
-        above = joint(network, (*variables, event.variable), evidence, engine, runtime, relative=True)
-        above, below = above.given({event.variable.name: event.state}), sum_to(above, conditions)
+    variables, solver, name = (
+        conditions + targets,
+        Solver(runtime, engine.order),
+        engine.name or "elimination",
+    )
+    if len(targets) == 1 and not events and not conditions:
+        ratio = normalised(_single(network, targets[0], evidence, engine, solver))
     else:
-        above = joint(network, variables, (*evidence, *events), engine, runtime)
-        below = joint(network, conditions, evidence, engine, runtime) if given or conditions else ONE
-    if not np.count_nonzero(below.values):
+        check_result(
+            "the table", configurations(variables), ENTRY_BYTES, "ask about fewer variables", runtime
+        )
+        above, below = _sums(network, query, engine, solver)
+        ratio = _table(above, below, variables, len(conditions)) if below.values.any() else None
+    if ratio is None:
         raise impossible(network, evidence, runtime)
-    mantissas, exponents = _table(above, below, variables, len(conditions))
-    name = engine.name or "elimination"
+    mantissas, exponents = ratio
     if not variables:
         return Number(numbers.scaled(mantissas[0], 0 if exponents is None else exponents[0]), query, name)
     return Distribution(variables, mantissas, query, name, conditions=len(conditions), exponents=exponents)
 
 
-def _table(
-    above: Tensor, below: Tensor, variables: Sequence[Variable], conditions: int
-) -> tuple[Array, Array | None]:
+def _sums(network: Network, query: Query, engine: Engine, solver: Solver) -> tuple[Tensor, Tensor]:
+    """The numerator and the denominator of a query."""
+    targets, events, conditions, evidence, _ = query
+    variables, given = conditions + targets, any(not isinstance(finding, Do) for finding in evidence)
+    if not events:
+        above = joint(network, variables, evidence, engine, solver, relative=True)
+        return above, sum_to(above, conditions)
+    if not variables and len(events) == 1 and isinstance(event := events[0], Is):
+        above = _single(network, event.variable, evidence, engine, solver)
+        return above.given({event.variable.name: event.state}), sum_to(above, ())
+    below = joint(network, conditions, evidence, engine, solver) if given or conditions else ONE
+    return joint(network, variables, (*evidence, *events), engine, solver), below
+
+
+def _table(above: Tensor, below: Tensor, variables: Sequence[Variable], conditions: int) -> Ratio:
     """The ratio, flat, with an axis for each of `variables`. A repeated variable must agree with itself."""
     axes: list[str] = []
     for place, variable in enumerate(variables):

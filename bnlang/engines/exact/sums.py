@@ -2,7 +2,6 @@
 
 from collections.abc import Callable, Collection, Mapping, Sequence
 from functools import reduce
-from typing import NamedTuple
 
 from bnlang.engines.exact import planner
 from bnlang.engines.exact.contraction import contract
@@ -15,15 +14,20 @@ from bnlang.engines.runtime import Runtime
 Wanted = Mapping[int, Collection[str]]  # variables, by the number of a leaf that holds them
 Weigh = Callable[[Tensor], Tensor]
 
+PLANNING_SECONDS = 1.5e-5  # for each leaf
 SIMPLIFY_SECONDS = 6e-5  # the predicted time of a plan for each leaf, from which it pays to look at zeros
 
 
-class Solver(NamedTuple):
-    """Where to run, the user's elimination order if any, and the predicted seconds that are allowed."""
+class Solver:
+    """Has the user's elimination order, if any, and the predicted seconds that one plan may take.
 
-    runtime: Runtime
-    order: Sequence[str] | str | None = None
-    budget: float = HOUR
+    `seconds` adds up the predicted time of its work, planning included.
+    """
+
+    def __init__(
+        self, runtime: Runtime, order: Sequence[str] | str | None = None, budget: float = HOUR
+    ) -> None:
+        self.runtime, self.order, self.budget, self.seconds = runtime, order, budget, 0.0
 
     def plan(
         self, factors: Factors, keep: Collection[str] = (), late: Collection[str] = (), runs: float = 1
@@ -41,6 +45,7 @@ class Solver(NamedTuple):
     def schedule(
         self, factors: Factors, plan: planner.Plan, stored: bool, whole: Collection[str]
     ) -> Schedule:
+        self.seconds += PLANNING_SECONDS * (3 + plan.leaves) + plan.seconds * (3 if stored else 1)
         return fit(plan, list(factors.tensors.values()), stored, whole, self.runtime, self.budget)
 
     def total(self, factors: Factors, keep: Collection[str] = ()) -> Tensor:
@@ -78,6 +83,7 @@ def _slice_sums(job: Slice, goal: tuple[Wanted, Weigh | Tensor]) -> list[Tensor]
     (plan, leaves, ranges, watch), (wanted, top) = job, goal
     tensors = upward(plan, leaves, True, watch)
     total = tensors[plan.root]
-    outside = downward(plan, tensors, wanted, top(total) if callable(top) else top, watch)
+    top = top(total) if callable(top) else top
+    outside = downward(plan, tensors, {*wanted, *plan.results}, plan.results, top, watch)
     sums = [contract(outside[leaf], leaves[leaf], frozenset(scope)) for leaf, scope in wanted.items()]
     return [total, *([tensor.placed(ranges, plan.sizes) for tensor in sums] if ranges else sums)]

@@ -17,6 +17,7 @@ from bnlang.model import numbers
 
 Array: TypeAlias = NDArray[Any]
 Parts: TypeAlias = tuple[Array, Array]  # mantissas, and an exponent for each
+Ratio: TypeAlias = tuple[Array, Array | None]  # no exponents where floats can hold the numbers
 
 RANGE = 1000  # floats hold 2^-RANGE to 2^RANGE at full precision
 NOTHING = -(2**60)  # the exponent of a zero, below every other
@@ -151,8 +152,8 @@ def add(a: Tensor, b: Tensor) -> Tensor:
     return packed(a.scope, merged(a.parts(), b.parts()))
 
 
-def divide(above: Tensor, below: Tensor) -> tuple[Array, Array | None]:
-    """Probabilities as mantissas and, if a float cannot hold them, exponents. 0/0 is NaN."""
+def divide(above: Tensor, below: Tensor) -> Ratio:
+    """A quotient that is a probability. 0/0 is NaN."""
     below = below.arranged(above.scope)
     with np.errstate(invalid="ignore", divide="ignore"):
         if above.spread + below.spread < RANGE and above.exponent == below.exponent:
@@ -162,3 +163,13 @@ def divide(above: Tensor, below: Tensor) -> tuple[Array, Array | None]:
     if exponents.min() > -RANGE:
         return np.minimum(shifted(mantissas, exponents), 1), None
     return mantissas, exponents
+
+
+def normalised(tensor: Tensor) -> Ratio | None:
+    """The entries of a tensor over at most one variable, divided by their sum; None if that is 0."""
+    tensor = tensor if tensor.scope else tensor.arranged([""])
+    if 2 * tensor.spread < RANGE:
+        total = math.fsum(tensor.values.tolist())
+        return (tensor.values / total, None) if total else None
+    below = packed((), reduced(tensor.parts(), 0))
+    return divide(tensor, below) if below.values else None
