@@ -42,7 +42,7 @@ def opened(session: Session, name: str, student: str, running: bool = True) -> I
         from bnlang.grading import handouts, rubric
 
         solved = handouts.solve(rubric.Rubric(source, session.runtime), student, speaking=running)
-        session.state = solved.variant.end.state
+        session.state = solved.variant.end
         yield from solved.results() if running else ()
     else:
         checked = session.check(program)

@@ -18,14 +18,13 @@ from bnlang.grading.marking import Mark, Paper, mark
 from bnlang.grading.questions import Rehearsal
 from bnlang.grading.reports import Report
 from bnlang.grading.roster import Entry
-from bnlang.grading.rubric import Rubric, Variant
+from bnlang.grading.rubric import REMEMBERED, Rubric, Variant
 from bnlang.grading.submissions import Submission
 from bnlang.grading.variants import identity
 from bnlang.model.results import Assertion
 from bnlang.render import errors
 
 MISTAKES = 10  # shown for one submission
-_KEPT = 256  # variants whose rehearsals are remembered
 
 
 class _Job(NamedTuple):
@@ -51,16 +50,14 @@ class _Reading(NamedTuple):
 class _Course:
     """What the marking processes share."""
 
-    def __init__(self, rubric: Rubric, variant: Variant, limits: Limits) -> None:
-        self.rubric, self.varied, self.limits = rubric, bool(variant.drawn), limits
-        self._fixed: Variant | None = None
+    def __init__(self, rubric: Rubric, limits: Limits) -> None:
+        self.rubric, self.limits = rubric, limits
         self._sheets: dict[tuple[int, ...], _Sheet] = {}
 
     def prepare(self, student: str) -> tuple[Variant, _Sheet]:
-        variant = self._fixed or self.rubric.variant(student)
-        self._fixed = None if self.varied else variant
+        variant = self.rubric.variant(student)
         if variant.drawn not in self._sheets:
-            if len(self._sheets) >= _KEPT:
+            if len(self._sheets) >= REMEMBERED:
                 self._sheets.clear()
             self._sheets[variant.drawn] = self._rehearse(variant)
         return variant, self._sheets[variant.drawn]
@@ -105,7 +102,7 @@ def grade(
     require_questions(rubric, variant)
     rubric.runtime = rubric.runtime._replace(memory=limits.memory // 2, threads=1)
     ids = [entry.student if student is None else student for entry in found]
-    with closing(Confined(_examine, _Course(rubric, variant, limits), limits)) as confined:
+    with closing(Confined(_examine, _Course(rubric, limits), limits)) as confined:
         at_once = max(1, available_memory() // limits.memory)
         with closing(runtime.map(Confined.run, confined, map(_job, ids, found), at_once)) as outputs:  # type: ignore[type-var]
             for index, output in enumerate(outputs):
@@ -155,7 +152,7 @@ def _examine(course: _Course, job: _Job) -> Iterator[_Sheet | _Reading | Mark]:
         cause = "could not be read" if readings[-1].mistakes else "is empty: it has no model and no answers"
         yield _Reading(f"{job.file} {cause}", remarks)
         return
-    yield _Reading(_other_variant(source, job.student) if course.varied else None, remarks)
+    yield _Reading(_other_variant(source, job.student) if variant.drawn else None, remarks)
     paper = Paper(read)
     for question, blank in zip(variant.questions, sheet.marks, strict=True):
         yield mark(rubric, question, blank.assertions, paper)

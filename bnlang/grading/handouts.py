@@ -76,8 +76,8 @@ def solve(rubric: Rubric, student: str, speaking: bool, explaining: bool = False
 
 
 def _statement(question: Question) -> list[Block]:
-    points = number(question.points)
-    worth = f" ({points} point{'s' * (points != 1)})" if points else ""
+    points = number(question.points)  # it may be a fraction
+    worth = f" ({points} {'point' if points == 1 else 'points'})" if points else ""
     return [Heading(question.title + worth), *(Paragraph(x) for x in question.text.split("\n\n") if x)]
 
 

@@ -12,7 +12,7 @@ from bnlang.checker import calculations, commands, formulas, operators
 from bnlang.checker.context import Model, beside
 from bnlang.checker.program import Checker
 from bnlang.checker.scope import NotYet, Pending, Silenced
-from bnlang.checker.state import Constant
+from bnlang.checker.state import Constant, State
 from bnlang.checker.terms import Term
 from bnlang.diagnostics import (
     Error,
@@ -30,13 +30,14 @@ from bnlang.engines.runtime import Runtime
 from bnlang.grading import spelling
 from bnlang.grading.examining import Examiner, Place, is_call
 from bnlang.grading.likeness import CHECKS
-from bnlang.grading.variants import Dice
+from bnlang.grading.variants import Dice, Throw
 from bnlang.interpreter.loading import Disk
 from bnlang.model.results import Assertion, Result
 from bnlang.syntax import ast
 from bnlang.syntax.parser import parse
 
 ATTEMPTS = 1000  # draws of one variant
+REMEMBERED = 256  # variants, or beginnings of them
 SECRET, ALLOWED = "course_secret", "allow_use"  # the constants that are settings
 
 _QUOTED = re.compile(r'"((?:[^"\\\n]|\\.)*+)"|#[^\n]*')
@@ -67,7 +68,7 @@ class Variant(NamedTuple):
     picked: dict[str, Constant]  # the values that a student is told
     allowed: tuple[str, ...]
     has_secret: bool
-    end: Place
+    end: State
 
     @property
     def questions(self) -> list[Question]:
@@ -92,6 +93,7 @@ class Rubric:
         self.statements = program.statements
         # Marks and variants must repeat, even where the rubric samples with no seed.
         self.runtime = Runtime(runtime.memory, threads=runtime.threads, seed=runtime.seed or 0)
+        self._after: dict[tuple[int, ...], Throw | Variant | Span] = {}  # what follows some draws
         raise_any(program.errors)
 
     @staticmethod
@@ -105,14 +107,28 @@ class Rubric:
     def variant(self, student: str, speaking: bool = False) -> Variant:
         """With `speaking`, the statements that print or write are run too."""
         for attempt in range(ATTEMPTS):
-            try:
-                found = _Author(self, Dice(student, attempt), False).read()
-            except _Redraw as redraw:
-                span = redraw.args[0]
-                continue
-            return _Author(self, Dice(student, attempt), True).read() if speaking else found
+            if isinstance(found := self._attempt(student, attempt), Variant):
+                return _Author(self, Dice(student, attempt), True).read() if speaking else found
+            unmet = found
         message = f"none of {ATTEMPTS:,} draws meets every requirement"
-        raise ModelError(message, "loosen this one, or give pick more choices", span)
+        raise ModelError(message, "loosen this one, or give pick more choices", unmet)
+
+    def _attempt(self, student: str, attempt: int) -> Variant | Span:
+        """A variant, or the requirement that it fails. Draws that were made before are not run again."""
+        dice = Dice(student, attempt)
+        while isinstance(found := self._after.get(tuple(dice.drawn)), Throw):
+            dice.draw(*found)
+        if found is None:
+            try:
+                found = _Author(self, dice := Dice(student, attempt), False).read()
+            except _Redraw as redraw:
+                found = redraw.span
+            if len(self._after) > REMEMBERED:
+                self._after.clear()
+            path: list[Throw | Variant | Span] = [*dice.throws, found]
+            for index, following in enumerate(path):
+                self._after[tuple(dice.drawn[:index])] = following
+        return found
 
 
 def named_in(first: Source) -> list[Path]:
@@ -128,6 +144,9 @@ def named_in(first: Source) -> list[Path]:
 
 class _Redraw(Exception):
     """A requirement is not met."""
+
+    def __init__(self, span: Span) -> None:
+        self.span = span
 
 
 class _Author(Examiner):
@@ -152,10 +171,8 @@ class _Author(Examiner):
     def read(self) -> Variant:
         self.block(self.statements)
         self.finish()
-        secret = bool(self._secret())
-        return Variant(
-            tuple(self.dice.drawn), self.script, self.picked, self._allowed(), secret, self.place()
-        )
+        drawn, secret = tuple(self.dice.drawn), bool(self._secret())
+        return Variant(drawn, self.script, self.picked, self._allowed(), secret, self.state)
 
     def place(self) -> Place:
         return Place(self.state.copy(), self.scope.loop, self.personal)
@@ -283,11 +300,10 @@ class _Author(Examiner):
             raise QueryError(f"{node.span.text} is not true or false", "write one of those", node.span)
         return value
 
-    def _word(self, node: Constant, span: Span | None = None) -> str:
-        if isinstance(node, ast.Expression) and isinstance(word := self.scope.resolve(node), ast.Reference):
+    def _word(self, node: ast.Expression) -> str:
+        if isinstance(word := self.scope.resolve(node), ast.Reference):
             return formulas.name_of(self.scope, word)
-        span = node.span if isinstance(node, ast.Expression) else span
-        raise QueryError("a name or text is needed here", 'put it in double quotes: "like this"', span)
+        raise QueryError("a name or text is needed here", 'put it in double quotes: "like this"', node.span)
 
     def _filled(self, text: str, span: Span) -> str:
         """Text in which `{p}` stands for the constant p."""
@@ -314,6 +330,8 @@ class _Author(Examiner):
         listed = self.state.constants.get(ALLOWED)
         if listed is None:
             return ()
+        if not isinstance(listed, ast.Expression):
+            raise QueryError(f"{ALLOWED} is not a list of names", f'write let {ALLOWED} = [asia, "given.bn"]')
         items = listed.items if isinstance(listed, ast.List) else (listed,)
         names = tuple(self._word(item) for item in items)
         for name, item in zip(names, items, strict=True):
@@ -321,5 +339,5 @@ class _Author(Examiner):
                 with files.reading(self.files.locate(name, True, self.folder)):
                     pass
             except Error as error:
-                raise error.at(getattr(item, "span", None)) from None
+                raise error.at(item.span) from None
         return names

@@ -6,6 +6,9 @@ from pathlib import Path
 
 import pytest
 
+from bnlang.diagnostics import Source
+from bnlang.engines.runtime import Runtime
+from bnlang.grading.rubric import Rubric
 from bnlang.grading.variants import Dice
 
 VARIED = """\
@@ -53,6 +56,13 @@ def test_a_draw_depends_on_the_secret_and_on_no_other_pick(course):
     course.write("c.bn", 'let course_secret = "x"\nlet p = pick(1..9999)')
     a, b, c = (drawn(course, "ann", f"{name}.bn") for name in "abc")
     assert a == b != c
+
+
+def test_a_variant_does_not_depend_on_who_came_before():
+    source = Source("r.bn", "let n = pick(1..3)\nfor i in 1..n { let p = pick(i..4) }\nrequire p > 2")
+    shared, students = Rubric(source, Runtime()), list(map(str, range(60)))
+    alone = [Rubric(source, Runtime()).variant(student).picked for student in students]
+    assert [shared.variant(student).picked for student in students] == alone
 
 
 def test_require_draws_again(varied):
