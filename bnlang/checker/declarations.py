@@ -32,7 +32,9 @@ def var(context: Context, node: ast.Var) -> None:
 
 def _states(scope: Scope, nodes: ast.Expressions) -> tuple[str, ...]:
     words = tuple([node.text for node in nodes if isinstance(node, ast.Name)])
-    if len(words) == len(nodes) and {"_", *scope.loop, *scope.state.constants}.isdisjoint(words):
+    if len(words) == len(nodes) and all(
+        names.keys().isdisjoint(words) for names in ({"_": 0}, scope.loop, scope.state.constants)
+    ):
         return words
     return tuple(gather(lambda node: _state(scope, node), formulas.expand(scope, nodes, splice=True)))
 

@@ -1,6 +1,7 @@
 """Checks the labels of a table's rows, and settles which row governs each joint state of the parents."""
 
 from collections.abc import Sequence
+from functools import lru_cache
 from typing import NamedTuple
 
 import numpy as np
@@ -70,7 +71,12 @@ def pattern(scope: Scope, parents: Sequence[Variable], row: ast.Row) -> Pattern:
             found[position] = frozenset(states)
     if len(items) < len(parents) and (placed_by_order or (len(items) > 1 and not found)):
         raise _wrong_count(parents, len(items), span)
-    return Pattern(tuple(found.get(i, frozenset(range(p.size))) for i, p in enumerate(parents)), span)
+    return Pattern(tuple(found[i] if i in found else _all(p.size) for i, p in enumerate(parents)), span)
+
+
+@lru_cache(maxsize=64)
+def _all(size: int) -> frozenset[int]:
+    return frozenset(range(size))
 
 
 def _is_set(node: ast.Expression) -> bool:

@@ -93,14 +93,17 @@ class Checker(Context):
             self._doubt(node)
 
     def _defer(self, node: ast.Statement) -> None:
-        later, loop = copy(self), self.scope.loop
+        later, loop, supposing, uses = copy(self), self.scope.loop, self.supposing, self.uses
 
         def check(state: State) -> list[Step]:
-            Context.__init__(later, Scope(state.copy(), self.scope.functions), self.files, self.prompt)
-            later.scope.loop, later.supposing, later.uses, later.blind = loop, supposing, uses, False
-            return later.check(Program((node,), []))
+            # A declaration changes the session's state directly, which spares a loop a copy at each turn.
+            direct = isinstance(node, ast.Var | ast.Edges | ast.Cpt | ast.Definition | ast.Observe)
+            scope = Scope(state if direct else state.copy(), self.scope.functions)
+            Context.__init__(later, scope, self.files, self.prompt)
+            scope.loop, later.supposing, later.uses, later.blind = loop, supposing, uses, False
+            steps = later.check(Program((node,), []))
+            return [] if direct else steps
 
-        supposing, uses = self.supposing, self.uses
         self.emit(node.span, Deferred(check))
 
     def _foresee(self, node: ast.Statement) -> None:
@@ -112,7 +115,7 @@ class Checker(Context):
                 children = formulas.variables(
                     self.scope, node.names if isinstance(node, ast.Joint) else node.children
                 )
-                self.promised = {**self.promised, **{child.name: () for child in children}}
+                self.promised.update((child.name, ()) for child in children)
             except NotYet:
                 self.blind = True
         elif isinstance(node, _STRUCTURAL):
@@ -180,7 +183,7 @@ class Checker(Context):
 
     def suppose(self, node: ast.Suppose) -> None:
         before = self.scope.state, self.supposing, self.promised
-        self.scope.state, self.supposing = self.state.copy(), True
+        self.scope.state, self.supposing, self.promised = self.state.copy(), True, dict(self.promised)
         self.emit(node.span, Suppose(begins=True))
         self.block(node.body)
         self.emit(node.span, Suppose(begins=False))

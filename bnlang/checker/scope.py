@@ -1,7 +1,7 @@
 """What names mean at one point of a program."""
 
 from collections.abc import Callable, Iterable, Mapping
-from itertools import chain
+from itertools import chain, islice
 from typing import Any, TypeAlias, TypeVar
 
 from bnlang import limits
@@ -44,6 +44,8 @@ class Scope:
         self.provisional = False  # the current statement has read a pending constant
         self.variables_read = False
         self.depth = 0
+        self._readings: dict[tuple[str, bool], list[tuple[Variable, int]]] = {}  # by word, and if case-folded
+        self._indexed: tuple[object, int] = None, 0  # the variables that it is of, and how many of them
 
     @property
     def network(self) -> Network:
@@ -76,9 +78,19 @@ class Scope:
     def readings(self, name: str) -> list[tuple[Variable, int]]:
         """The events that a name could stand for: a state, or a Boolean variable in another letter case."""
         self.variables_read = True
-        variables, folded = self.network.variables.values(), name.casefold()
-        states = [(v, v.positions[name]) for v in variables if name in v.positions]
-        return states + [(v, v.index(True)) for v in variables if v.boolean and v.name.casefold() == folded]
+        variables = self.network.variables
+        if self._indexed[0] is not variables:
+            self._indexed, self._readings = (variables, 0), {}
+        for variable in reversed(
+            list(islice(reversed(variables.values()), len(variables) - self._indexed[1]))
+        ):
+            for state, word in enumerate(variable.states):
+                self._readings.setdefault((word, False), []).append((variable, state))
+            if variable.boolean:
+                folded = variable.name.casefold(), True
+                self._readings.setdefault(folded, []).append((variable, variable.index(True)))
+        self._indexed = variables, len(variables)
+        return self._readings.get((name, False), []) + self._readings.get((name.casefold(), True), [])
 
     def doubts(self, name: str) -> bool:
         return self.lost or name in self.doubtful or name.partition("[")[0] in self.doubtful
