@@ -162,6 +162,16 @@ def test_symmetry_is_broken(fitted, start):
     assert "2 random starts, with seed 1" in notes
 
 
+def test_leaps_reach_the_same_maximum_sooner(fitted):
+    """Nine rows in ten say nothing of the child, so a plain iteration goes a tenth of the way."""
+    iterations = []
+    for options in ({"iterations": 1000}, {}):
+        network, notes = fitted(SHOP, ROWS + "true,\n" * 45, "em", **options)
+        assert network.tables["Crowd"].floats[0, 0] == pytest.approx(1 / 5, abs=1e-4)
+        iterations.append(int(notes.split("converged after ")[1].split()[0]))
+    assert iterations[1] < iterations[0] / 2
+
+
 def test_a_seed_repeats(fitted):
     a, b, c = (fitted(CANDY, CANDIES, "em", iterations=2, seed=seed)[0] for seed in (5, 5, 6))
     assert exactly(a, "Red") == exactly(b, "Red") != exactly(c, "Red")

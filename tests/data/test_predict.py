@@ -107,7 +107,7 @@ def test_samples_are_read_by_their_states(net):
     assert other.predict("Hot", samples)[:, 0].tolist() == want.tolist()
     assert other.predict("Hot", samples.to_pandas())[:, 0].tolist() == want.tolist()
     with pytest.raises(bnlang.Error, match="could be state codes"):
-        other.predict("Hot", dict(samples))
+        net.predict("Flu", dict(samples))
 
 
 @pytest.mark.parametrize(

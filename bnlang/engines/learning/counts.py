@@ -9,10 +9,12 @@ from numpy.typing import NDArray
 
 from bnlang.engines.sampling.choice import row_index
 from bnlang.model.network import Network
-from bnlang.model.tables import Floats, Table, check_size
+from bnlang.model.tables import Floats, Fractions, Table, check_size
 from bnlang.model.variable import Variable, configurations
 
 Matrices: TypeAlias = dict[str, Floats]  # for each variable: a row a parent state, a column a state
+
+MOST_EXACT = 2**18  # entries of a table that is kept in fractions
 
 
 class Family(NamedTuple):
@@ -44,12 +46,15 @@ class Tally:
             np.add.at(self.counts[name].reshape(-1), cells, weights)
 
     def table(self, name: str, laplace: Fraction) -> Table:
-        """(N(x, u) + laplace) / (N(u) + laplace × states), exactly; uniform where that is 0/0."""
-        scale = laplace.denominator if laplace.denominator < 10**6 else 1
-        return Table(*self.families[name], _filled(tidy(self.counts[name] * scale + float(laplace * scale))))
+        """(N(x, u) + laplace) / (N(u) + laplace × states); uniform where that is 0/0."""
+        counts = self.counts[name]
+        if counts.size > MOST_EXACT:
+            return Table(*self.families[name], _filled(counts + float(laplace)))
+        distinct, index = np.unique(counts, return_inverse=True)
+        return Table(*self.families[name], _filled((exactly(distinct) + laplace)[index]))
 
 
-def _filled(counts: Floats) -> Floats:
+def _filled(counts: NDArray[Any]) -> NDArray[Any]:
     return np.where(counts.any(axis=1, keepdims=True), counts, 1)
 
 
@@ -60,10 +65,6 @@ def normalised(counts: Floats) -> Floats:
     return rows
 
 
-def tidy(sums: Floats) -> Floats:
-    """Sums of decimal weights without their rounding noise, so that 0.1 + 0.2 is 0.3."""
-    result = sums.copy()
-    broken = sums != np.round(sums)
-    distinct, index = np.unique(sums[broken], return_inverse=True)
-    result[broken] = np.array([float(f"{value:.13g}") for value in distinct.tolist()])[index]
-    return result
+def exactly(sums: Floats) -> Fractions:
+    """Sums of weights without their rounding noise, so that 0.1 + 0.2 is 3/10."""
+    return np.array([Fraction(x if x.is_integer() else f"{x:.13g}") for x in sums.tolist()], object)

@@ -10,7 +10,7 @@ from typing import Any, TypeAlias
 import numpy as np
 from numpy.typing import NDArray
 
-from bnlang.diagnostics import UnknownName, listing, suggest
+from bnlang.diagnostics import UnknownName, closest, listing
 from bnlang.model.variable import TRUTH, Variable, quote_state, string
 
 Codes: TypeAlias = NDArray[np.signedinteger[Any]]
@@ -120,5 +120,7 @@ class Coder(dict[Any, int]):
         if states := self._readings(text):
             either = listing((quote_state(variable.states[state]) for state in states), last="or")
             return UnknownName(f"{shown(text)} could be {variable}'s state {either}", "spell it exactly")
-        hint = f"its states are {listing(map(quote_state, variable.states), 12)}; leave a missing cell empty"
-        return UnknownName(f"{variable} has no state {shown(text)}", suggest(text, variable.states, hint))
+        hint = f"its states are {listing(map(quote_state, variable.states), 12)}; a missing cell is empty"
+        if not variable.numeric and (match := closest(text, variable.states)):
+            hint = f"did you mean {quote_state(match)}?"
+        return UnknownName(f"{variable} has no state {shown(text)}", hint)

@@ -63,10 +63,10 @@ def _common_length(columns: Mapping[str, Any]) -> int:
 
 def _encode(coder: Coder, column: Any, sampled: Variable | None) -> Codes:
     """Only the distinct cells are looked up, where the column can list them."""
-    if coder.variable.boolean and not sampled and isinstance(column, np.ndarray) and column.dtype.kind == "u":
+    if not sampled and _may_be_codes(coder, column):
         raise QueryError(
-            f"the column of {coder.variable} could be state codes, or 1 for true and 0 for false",
-            "pass the samples themselves or their to_pandas(); or else the column's astype(bool)",
+            f"the column of {coder.variable} could be state codes, as in samples, or the states themselves",
+            "pass the samples whole, or their to_pandas(); for states, pass the column's astype(int)",
         )
     try:
         cells, index = (sampled.states, column) if sampled else _distinct(column)
@@ -78,6 +78,14 @@ def _encode(coder: Coder, column: Any, sampled: Variable | None) -> Codes:
         error = coder.complaint(cells[rows[0] if index is None else index[rows[0]]])
         raise UnknownName(f"{error.message}; unknown states are in {name_rows(rows)}", error.hint)
     return codes
+
+
+def _may_be_codes(coder: Coder, column: Any) -> bool:
+    """Samples hold unsigned codes, in which true is 0 and a die's 1 is 0."""
+    if not isinstance(column, np.ndarray) or column.dtype.kind != "u":
+        return False
+    size = coder.variable.size
+    return column.max(initial=0) < size and any(coder[code] != code for code in range(size))
 
 
 def _distinct(column: Any) -> tuple[Sequence[Any], Any]:

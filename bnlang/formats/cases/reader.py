@@ -22,10 +22,6 @@ from bnlang.model.variable import Variable
 BLOCK_CELLS = 2**15  # few enough for the cache; a wide file takes more, to have some rows in a block
 
 
-def counted(count: int, noun: str) -> str:
-    return f"{count:,} {noun}{'s' * (count != 1)}"
-
-
 class Block(NamedTuple):
     """Some cases: a column of codes for each variable read, and their text, row after row."""
 

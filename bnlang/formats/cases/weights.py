@@ -15,7 +15,7 @@ class Weigher:
     """Reads `1.234` as a decimal only where the file has shown that to be its decimal mark."""
 
     def __init__(self, separator: str) -> None:
-        self.marks = set() if separator == ";" else {"."}
+        self.marks = {"."} if separator == "," else set()
 
     def encode(self, cells: Sequence[str]) -> Floats:
         """The weights, with NaN for a cell that is none."""

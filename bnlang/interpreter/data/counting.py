@@ -4,12 +4,12 @@ from collections.abc import Iterator, Mapping
 from fractions import Fraction
 from itertools import islice
 
-from bnlang.engines.learning.counts import Family, Matrices, tidy
+from bnlang.engines.learning.counts import Family, Matrices, exactly
 from bnlang.interpreter.working import figures
 from bnlang.model import numbers
 from bnlang.model.document import Block, Document, Grid, Heading, Paragraph
 from bnlang.model.query import Query
-from bnlang.model.tables import Floats, as_fractions
+from bnlang.model.tables import Floats
 from bnlang.model.variable import quote_state, row_states
 
 MOST_TABLES = 50
@@ -49,7 +49,7 @@ def _entries(family: Family, counts: Floats, laplace: Fraction, expected: bool) 
     spell = _rounded if expected else figures.short
     for row in range(len(counts)):
         labels = [quote_state(p.states[s]) for p, s in zip(parents, row_states(parents, row), strict=True)]
-        cells = as_fractions(tidy(counts[row])).tolist()
+        cells = exactly(counts[row]).tolist()
         total, k = sum(cells), figures.short(laplace)
         for state, count in zip(child.states, cells, strict=True):
             if laplace:
@@ -66,4 +66,4 @@ def _entries(family: Family, counts: Floats, laplace: Fraction, expected: bool) 
 
 
 def _rounded(count: numbers.Real) -> str:
-    return numbers.show(count, 6)
+    return f"{float(count):.6g}"

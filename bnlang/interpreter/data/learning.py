@@ -9,13 +9,13 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from bnlang.diagnostics import FileError, ModelError, QueryError, closest, listing
+from bnlang.diagnostics import FileError, ModelError, QueryError, closest, counted, listing
 from bnlang.engines.learning import em
 from bnlang.engines.learning.counts import Family, Matrices, Tally
 from bnlang.engines.learning.store import Store
 from bnlang.engines.runtime import Runtime
 from bnlang.formats.cases.cells import MISSING, fold, shown
-from bnlang.formats.cases.reader import CaseFile, counted
+from bnlang.formats.cases.reader import CaseFile
 from bnlang.interpreter.data.counting import explain_counts
 from bnlang.model import numbers
 from bnlang.model.network import Network
@@ -133,13 +133,13 @@ def _em(
     best, tables, random_starts = em.fit(network, tally, store, hidden, settings, runtime)
     steps = counted(best.iterations, "iteration")
     ending = f"converged after {steps}" if best.converged else f"stopped after {steps}, before it converged"
-    notes = [f"EM {ending}; log-likelihood {numbers.show(best.log_likelihood, 8)}"]
+    notes = [f"EM {ending}; log-likelihood {best.top.log_likelihood:.10g}"]
     if random_starts:
         notes.append(f"EM tried {counted(random_starts, 'random start')}, with seed {seed}")
     if hidden:
         caution = "; which hidden state is which may differ from run to run" * bool(random_starts)
         notes.append(f"hidden: {listing(network[name] for name in hidden)}{caution}")
-    return best.counts, {name: Table(*tally.families[name], rows) for name, rows in tables.items()}, notes
+    return best.top.counts, {name: Table(*tally.families[name], rows) for name, rows in tables.items()}, notes
 
 
 def _gaps(empty: dict[Family, NDArray[np.bool_]]) -> Iterator[str]:

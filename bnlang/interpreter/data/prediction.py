@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from bnlang.diagnostics import Error, ImpossibleEvidence, LimitError, QueryError, listing
+from bnlang.diagnostics import Error, ImpossibleEvidence, LimitError, QueryError, counted, listing
 from bnlang.engines.exact.batch import Batches
 from bnlang.engines.exact.conflict import impossible
 from bnlang.engines.exact.slicing import check_result
@@ -15,7 +15,7 @@ from bnlang.engines.rewrite import HOLDS, rewrite
 from bnlang.engines.runtime import Runtime
 from bnlang.formats.cases.cells import MISSING, UNKNOWN, Codes
 from bnlang.formats.cases.columns import name_rows, read_columns
-from bnlang.formats.cases.reader import Block, CaseFile, counted
+from bnlang.formats.cases.reader import Block, CaseFile
 from bnlang.formats.cases.writer import writing_sheet
 from bnlang.model import numbers
 from bnlang.model.document import Document, Grid
