@@ -3,7 +3,7 @@
 The total weight in a cell, and that outside it, are each taken as a gamma variable with the mean and
 variance seen. Each end of the interval supposes one more draw, as heavy as a draw may well be, on the
 side that moves that end outward (Fay and Feuer, 1997). So a cell that no draw has hit still has an
-upper end. With equal weights this is Clopper and Pearson's interval. All numbers are logarithms.
+upper end. With equal weights this is close to Clopper and Pearson's interval. Numbers are logarithms.
 """
 
 from typing import NamedTuple

@@ -47,6 +47,10 @@ class Estimate(NamedTuple):
     high: Floats
 
     @property
+    def note(self) -> str | None:
+        return "no sample met the conditions of the undefined rows" if np.isnan(self.value).any() else None
+
+    @property
     def half_width(self) -> float:
         """The widest, among the cells that have a value."""
         return float(np.max(np.exp(self.high) - np.exp(self.low), where=self.value < np.inf, initial=0)) / 2

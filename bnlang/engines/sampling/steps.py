@@ -1,7 +1,6 @@
 """The steps that samplers are made of. Each acts on a whole batch of draws at once."""
 
 import math
-import os
 from collections.abc import Iterable, Mapping, Sequence
 from copy import deepcopy
 from enum import IntEnum
@@ -28,8 +27,7 @@ class Stream(IntEnum):
 
 def seed_of(given: int | None, runtime: Runtime) -> int:
     """The given seed, or else the runtime's, or else a fresh one."""
-    seed = runtime.seed if given is None else given
-    return int.from_bytes(os.urandom(4)) % 10**9 if seed is None else seed
+    return (runtime.seeded().seed or 0) if given is None else given
 
 
 def generator(seed: int, stream: int, job: int = 0) -> np.random.Generator:

@@ -33,7 +33,7 @@ class Stopping:
         self.note: str | None = None
 
     def check(self, cost: int) -> None:
-        if self.samples is not None and self.engine.seconds is None and self.engine.error is None:
+        if self.samples is not None and self.engine.seconds is None:
             check_work(self.samples, cost)
 
     def counts(self, most: int) -> Iterator[int]:

@@ -99,17 +99,15 @@ class Weighted:
             if stopping.reached(total.draws, cost, partial(self._estimate, total)):
                 break
         estimate = self._estimate(total)
-        note = "; ".join(filter(None, [stopping.note, self._note(total, estimate)]))
+        note = "; ".join(filter(None, [stopping.note, estimate.note, self._note(total)]))
         run = Run(total.draws, total.kept, total.ess, self.seed, note or None)
         if self.sampler.of_evidence:
             return number(np.ravel(estimate), self.question.query, self.engine.name, run)
         return self.question.result(estimate, self.engine.name, run)
 
-    def _note(self, total: Tally, estimate: Estimate) -> str | None:
+    def _note(self, total: Tally) -> str | None:
         if self.sampler.of_evidence and not self.simulation.approximate:
             return "the proposal is exact, so every sample has the same weight"
-        if np.isnan(estimate.value).any():
-            return "no sample met the conditions of the undefined rows"
         if (unseen := self._unseen(total)) > max(0.02, 10 / total.ess):
             return (
                 f"about {unseen:.0%} of the posterior is in samples too rare to have come up; try importance"
