@@ -1,28 +1,56 @@
 """Multiplies small tables together ahead of time, since a call costs as much as a thousand entries."""
 
 from collections.abc import Iterator, Sequence
-from typing import NamedTuple
+from functools import lru_cache
 
 import numpy as np
 
 from bnlang.engines.exact.contraction import contract
 from bnlang.engines.exact.factors import Factors
 from bnlang.engines.exact.planner import Plan
-from bnlang.engines.exact.tensor import Array, Tensor
+from bnlang.engines.exact.tensor import ONE, Array, Tensor
 
-ENTRIES = 512  # in a cluster of several tables
+ENTRIES = 2048  # in a cluster of several tables
 STATE = "\0state"  # the axis that lists each state of each owner
+_STATES = frozenset([STATE])
 
 
-class Cluster(NamedTuple):
-    """The product of the tables of `owners`, whose axes come last.
+class Cluster:
+    """The product of some tables. Evidence on their variables, the owners, is a mask over joint states."""
 
-    `members` has a row for each state of each owner, with 1 in the owners' joint states that have it.
-    """
+    def __init__(self, factors: Factors, names: Sequence[str], shared: frozenset[str]) -> None:
+        """`shared` has the variables that it has in common with other clusters."""
+        product, *rest = (factors.tensors[name] for name in names)
+        for tensor in rest:
+            product = contract(product, tensor, frozenset(product.scope + tensor.scope))
+        self.owners = tuple([name for name in names if name in factors.sizes])
+        self.shared, self.owned = shared, frozenset(self.owners)
+        product = product.arranged(
+            [*(name for name in product.scope if name not in self.owned), *self.owners]
+        )
+        self.tensor = product._replace(values=product.values.copy())
+        self.members = _members(tuple([factors.sizes[name] for name in self.owners]))
 
-    tensor: Tensor
-    owners: tuple[str, ...]
-    members: Tensor
+    def message(self, mask: Array | None) -> Tensor:
+        """The product, summed down to the shared variables."""
+        return contract(self.tensor, ONE if mask is None else Tensor(self.owners, mask, 0), self.shared)
+
+    def joints(self, outside: Tensor, mask: Array | None, rows: slice) -> Tensor:
+        """P(x, evidence) for some of the owners' states x, given the product of all other clusters."""
+        members = self.members[rows] if mask is None else self.members[rows] * mask
+        belief = contract(self.tensor, outside, self.owned)
+        return contract(Tensor((STATE, *self.owners), members, 0), belief, _STATES)
+
+
+@lru_cache(maxsize=1024)
+def _members(shape: tuple[int, ...]) -> Array:
+    """A row for each state of each owner, with 1 in the joint states that have it."""
+    members = np.zeros((sum(shape), *shape))
+    for row, (axis, state) in enumerate(
+        (axis, state) for axis, size in enumerate(shape) for state in range(size)
+    ):
+        members[row].swapaxes(0, axis)[state] = 1
+    return members
 
 
 def regions(plan: Plan) -> Iterator[list[int]]:
@@ -39,21 +67,3 @@ def regions(plan: Plan) -> Iterator[list[int]]:
         if leaves:
             growing[index] = leaves, scope
     yield from (leaves for leaves, _ in growing.values())
-
-
-def cluster(factors: Factors, names: Sequence[str]) -> Cluster:
-    product, *rest = (factors.tensors[name] for name in names)
-    for tensor in rest:
-        product = contract(product, tensor, frozenset(product.scope + tensor.scope))
-    owners = tuple([name for name in names if name in factors.sizes])
-    product = product.arranged([*(name for name in product.scope if name not in owners), *owners])
-    shape = [factors.sizes[name] for name in owners]
-    members: Array = np.zeros((sum(shape), *shape))
-    row = 0
-    for axis, size in enumerate(shape):
-        for state in range(size):
-            members[row].swapaxes(0, axis)[state] = 1
-            row += 1
-    return Cluster(
-        product._replace(values=product.values.copy()), owners, Tensor((STATE, *owners), members, 0)
-    )

@@ -4,17 +4,18 @@ It is planned and filled in without evidence, so a question reruns only the step
 variables. It holds nothing that depends on an earlier question's evidence.
 """
 
+from collections import Counter
 from collections.abc import Iterable, Mapping
-from functools import cached_property
-from itertools import accumulate
+from functools import cached_property, partial, reduce
+from itertools import chain
+from operator import or_
 
 from bnlang.engines.exact import planner
-from bnlang.engines.exact.clusters import STATE, Cluster, cluster, regions
-from bnlang.engines.exact.contraction import contract
+from bnlang.engines.exact.clusters import Cluster, regions
 from bnlang.engines.exact.executor import downward, rerun, upward
 from bnlang.engines.exact.factors import Factors, factors_of
 from bnlang.engines.exact.planner import UNIT, Plan
-from bnlang.engines.exact.tensor import Array, Tensor
+from bnlang.engines.exact.tensor import ONE, Array, Tensor
 from bnlang.engines.rewrite import rewrite
 from bnlang.engines.runtime import Runtime
 from bnlang.model.formula import Is
@@ -27,79 +28,101 @@ MOST_BYTES = 2**27
 RUNS = 20  # that a kept tree is expected to serve
 WAIT_SECONDS = 1e-5  # of other work, for each variable, before a tree is planned
 SEARCH_SECONDS = 5e-5  # for each variable, to spend on its order
-
-_STATE = frozenset([STATE])
+PRUNING_SECONDS = 5e-6  # for the average step, from which it pays to leave out barren variables
+PRUNED = 0.6  # the part of the predicted time that usually remains then
 
 
 class JoinTree:
-    """Its leaves are clusters. `homes` has each variable's leaf, and its first row in that leaf's members."""
+    """Its leaves are the clusters' messages.
+
+    `homes` has each variable's cluster, and the rows of that cluster's members that are its states.
+    """
 
     def __init__(self, factors: Factors, plan: Plan) -> None:
-        names = list(factors.tensors)
+        names, sizes = list(factors.tensors), plan.sizes
         self.factors, self.groups = factors, [[names[leaf] for leaf in region] for region in regions(plan)]
         scopes = [{name for owner in group for name in factors.tensors[owner].scope} for group in self.groups]
-        self.plan = planner.build(scopes, plan.sizes, plan.order, ())
+        shared = {name for name, count in Counter(chain(*scopes)).items() if count > 1}
+        order = [name for name in plan.order if name in shared]
+        self.plan = planner.build([scope & shared for scope in scopes], sizes, order, ())
         self.memory = self.plan.memory(stored=True)
-        self.homes: dict[str, tuple[int, int]] = {}
+        self.prunes = self.plan.seconds > PRUNING_SECONDS * len(self.plan.steps)
+        self.homes: dict[str, tuple[int, slice]] = {}
         for leaf, group in enumerate(self.groups):
-            owners = [name for name in group if name in plan.sizes]
-            rows = accumulate((plan.sizes[name] for name in owners), initial=0)
-            self.homes.update((name, (leaf, row)) for name, row in zip(owners, rows, strict=False))
+            row = 0
+            for name in filter(sizes.__contains__, group):
+                self.homes[name] = leaf, slice(row, row := row + sizes[name])
 
     @cached_property
     def clusters(self) -> list[Cluster]:
-        return [cluster(self.factors, group) for group in self.groups]
+        return list(map(partial(Cluster, self.factors), self.groups, self.plan.scopes))
 
     @cached_property
     def prior(self) -> list[Tensor]:
-        return upward(self.plan, [cluster.tensor for cluster in self.clusters], stored=True)
+        return upward(self.plan, [cluster.message(None) for cluster in self.clusters], stored=True)
 
-    def above(self, names: Iterable[str]) -> list[int]:
-        """The steps that depend on the tables of some variables, in order."""
-        steps, users, homes = {UNIT}, self.plan.users, self.homes
-        for name in names:
-            index = users[homes[name][0]]
-            while index not in steps:
-                steps.add(index)
-                index = users[index]
-        return sorted(steps)[1:]
+    @cached_property
+    def needs(self) -> dict[str, int]:
+        """For each variable, a bit for each tensor that its own or an ancestor's table goes into."""
+        users, bits = self.plan.users, [0] * len(self.plan.scopes)
+        for index in reversed(range(self.plan.root + 1)):
+            bits[index] = 1 << index | bits[users[index]]
+        needs: dict[str, int] = {}
+        for name, tensor in self.factors.tensors.items():
+            if name in self.homes:
+                needs[name] = reduce(
+                    or_, map(needs.__getitem__, tensor.scope[:-1]), bits[self.homes[name][0]]
+                )
+        return needs
 
     def seconds(self, observed: Iterable[str], target: str | None) -> float:
         """The predicted time of one posterior, or with no target of them all."""
-        plan = self.plan
         if target is None:
-            return 2.5 * plan.seconds
-        return sum(map(plan.costs.__getitem__, self.above([target, *observed])))
+            return 2.5 * self.plan.seconds
+        steps = self.plan.above([self.homes[name][0] for name in (target, *observed)])
+        return PRUNED * sum(map(self.plan.costs.__getitem__, steps))
 
-    def _entered(self, observed: Mapping[str, int]) -> list[Tensor]:
-        """The prior tensors, with zeros in the leaves wherever the evidence disagrees."""
-        tensors, clusters, homes = self.prior.copy(), self.clusters, self.homes
+    def _masks(self, observed: Mapping[str, int]) -> dict[int, Array]:
         masks: dict[int, Array] = {}
+        clusters, homes = self.clusters, self.homes
         for name, state in observed.items():
-            leaf, row = homes[name]
-            mask = clusters[leaf].members.values[row + state]
+            leaf, rows = homes[name]
+            mask = clusters[leaf].members[rows.start + state]
             masks[leaf] = masks[leaf] * mask if leaf in masks else mask
+        return masks
+
+    def _entered(self, masks: Mapping[int, Array]) -> list[Tensor]:
+        tensors, clusters = self.prior.copy(), self.clusters
         for leaf, mask in masks.items():
-            scope, values, spread, exponent = tensors[leaf]
-            tensors[leaf] = Tensor(scope, values * mask, spread, exponent)
+            tensors[leaf] = clusters[leaf].message(mask)
         return tensors
 
-    def joint(self, observed: Mapping[str, int], target: str) -> Tensor:
-        """P(target, evidence). Messages flow towards the target's leaf."""
-        tensors, leaf, path = self._entered(observed), self.homes[target][0], self.above([target])
-        own = tensors[leaf]
-        rerun(self.plan, tensors, sorted(set(self.above(observed)).difference(path)))
-        return contract(downward(self.plan, tensors, {leaf, *path}, path)[leaf], own, frozenset([target]))
+    def posterior(self, observed: Mapping[str, int], target: str) -> Tensor:
+        """A multiple of P(target, evidence). Messages flow towards the target's cluster."""
+        plan, masks, (leaf, rows) = self.plan, self._masks(observed), self.homes[target]
+        own, outside = masks.pop(leaf, None), ONE
+        if plan.steps:
+            tensors, path = self._entered(masks), plan.above([leaf])
+            changed = plan.above(masks, path)
+            if self.prunes:  # a part of the tree with only barren variables sums to a constant
+                needed = reduce(or_, map(self.needs.__getitem__, observed), self.needs[target])
+                for index in chain(path, changed):
+                    for operand in plan.steps[index - plan.leaves][:2]:
+                        if operand != UNIT and not needed >> operand & 1:
+                            tensors[operand] = ONE
+            rerun(plan, tensors, changed)
+            outside = downward(plan, tensors, {leaf, *path}, path)[leaf]
+        _, values, spread, exponent = self.clusters[leaf].joints(outside, own, rows)
+        return Tensor((target,), values, spread, exponent)
 
     def joints(self, observed: Mapping[str, int]) -> tuple[Tensor, list[Tensor]]:
-        """P(evidence), and for each leaf P(x, evidence) for each state x of each owner."""
-        plan, tensors = self.plan, self._entered(observed)
-        rerun(plan, tensors, self.above(observed))
-        total, leaves = tensors[plan.root], tensors[: plan.leaves]
+        """P(evidence), and for each cluster P(x, evidence) for each state x of each owner."""
+        plan, masks, every = self.plan, self._masks(observed), slice(None)
+        rerun(plan, tensors := self._entered(masks), plan.above(masks))
+        total = tensors[plan.root]
         outside = downward(plan, tensors, range(plan.root), plan.results)
         return total, [
-            contract(contract(outside[leaf], leaves[leaf], frozenset(owners)), members, _STATE)
-            for leaf, (_, owners, members) in enumerate(self.clusters)
+            c.joints(outside[leaf], masks.get(leaf), every) for leaf, c in enumerate(self.clusters)
         ]
 
 

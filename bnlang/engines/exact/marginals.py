@@ -52,7 +52,7 @@ def marginals(network: Network, query: Query, engine: Engine, runtime: Runtime) 
     else:
         problem, solver = rewrite(network, (), evidence, prune=False), Solver(runtime, engine.order)
         total, found, known = (_enumerated if engine.name == "enumeration" else _propagated)(problem, solver)
-        sums, homes = list(found.values()), {name: (place, 0) for place, name in enumerate(found)}
+        sums, homes = list(found.values()), {name: (place, slice(None)) for place, name in enumerate(found)}
         if observed is not None:
             history.record(solver.seconds)
     if not total.values:
@@ -73,14 +73,14 @@ def _ratios(sums: list[Tensor], total: Tensor) -> list[Ratio]:
 
 
 def _read(
-    ratios: list[Ratio], homes: dict[str, tuple[int, int]], known: Mapping[str, int], variable: Variable
+    ratios: list[Ratio], homes: dict[str, tuple[int, slice]], known: Mapping[str, int], variable: Variable
 ) -> Ratio:
     if variable.name in known:
         certain = np.zeros(variable.size)
         certain[known[variable.name]] = 1
         return certain, None
-    place, start = homes[variable.name]
-    (mantissas, exponents), rows = ratios[place], slice(start, start + variable.size)
+    place, rows = homes[variable.name]
+    mantissas, exponents = ratios[place]
     return mantissas[rows], None if exponents is None else exponents[rows]
 
 

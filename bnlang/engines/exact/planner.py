@@ -2,7 +2,7 @@
 
 import math
 from collections import Counter
-from collections.abc import Callable, Collection, Iterator, Sequence
+from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
 from functools import cached_property
 from heapq import heapify, heappop, heappush
 from itertools import chain, combinations
@@ -87,6 +87,15 @@ class Plan:
         for index, (left, right, _, _) in enumerate(self.steps, self.leaves):
             users[left] = users[right] = index
         return users
+
+    def above(self, leaves: Iterable[int], known: Iterable[int] = ()) -> list[int]:
+        """The results that depend on some leaves, in order, short of those that are `known`."""
+        seen, users, found = {UNIT, *known}, self.users, []
+        for index in leaves:
+            while (index := users[index]) not in seen:
+                seen.add(index)
+                found.append(index)
+        return sorted(found)
 
     def memory(self, stored: bool) -> int:
         """The peak bytes of a run that frees each tensor after use, or that stores them for a pass back."""

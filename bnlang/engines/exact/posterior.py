@@ -63,7 +63,7 @@ def _single(
         return joint(network, [variable], evidence, engine, solver, relative=True)
     history = jointree.history(network, every=False)
     if tree := history.tree_for(network, observed, variable.name, solver.runtime):
-        return tree.joint(observed, variable.name)
+        return tree.posterior(observed, variable.name)
     total = joint(network, [variable], evidence, engine, solver, relative=True)
     history.record(solver.seconds)
     return total
