@@ -111,9 +111,9 @@ def test_a_row_that_no_sample_meets_is_undefined():
     assert "undefined" in found.run.note
 
 
-@pytest.mark.parametrize("engine", SAMPLERS)
-def test_error_stops_at_the_precision(engine):
-    low, high = ask(sprinkler(), "+C | +W", engine, error=0.004, seed=1).interval
+@pytest.mark.parametrize(("engine", "blocks"), [*((engine, True) for engine in SAMPLERS), ("gibbs", False)])
+def test_error_stops_at_the_precision(engine, blocks):
+    low, high = ask(sprinkler(), "+C | +W", engine, error=0.004, seed=1, blocks=blocks).interval
     assert 0.0025 < (high - low) / 2 < 0.004
 
 
@@ -141,7 +141,7 @@ def test_endless_work_is_refused(engine):
         ("importance", {"proposal": {"W": {0: Fraction(1, 2)}}}, "W is fixed"),
         ("gibbs", {"order": ("W", "C")}, "W is fixed"),
         ("gibbs", {"start": {"W": 1}}, "contradicts the evidence"),
-        ("gibbs", {"start": {"S": 1, "R": 1}}, "cannot occur together"),
+        ("gibbs", {"start": {"S": 1, "R": 1}, "blocks": False}, "cannot occur together"),
     ],
 )
 def test_options_that_would_give_a_wrong_answer(engine, options, message):

@@ -7,9 +7,11 @@ import numpy as np
 import pytest
 
 from bnlang.diagnostics import ImpossibleEvidence
+from bnlang.engines import sampling
+from bnlang.engines.runtime import Runtime
 from bnlang.engines.sampling import sweeps
 from bnlang.model.formula import Is
-from bnlang.model.query import SAMPLERS, Do, Query
+from bnlang.model.query import SAMPLERS, Do, Engine, Query
 from bnlang.model.tables import Gate
 from bnlang.model.variable import Variable
 from tests.exact.cases import Case, grid, weight
@@ -109,6 +111,37 @@ def test_a_noisy_or_of_200_causes(engine):
     network.set_table(Gate(child, causes, [effect] * 200, np.array([1, 0]), [1, 0]))
     found = ask(network, "+C7 | +E", engine, seed=1)
     assert abs(float(found) - 0.01 * (1 - 0.5 * 0.995**199) / (1 - 0.995**200)) < 4 * found.stderr < 0.01
+
+
+def noisy_max(causes):
+    """The child's states run from most to least."""
+    network, random = booleans({f"C{i}": 0.3 for i in range(causes)}), np.random.default_rng(causes)
+    parents, effects = list(network.variables.values()), random.integers(1, 4, (causes, 2, 3)) * [30, 1, 1]
+    effects[:, 1], effects[0, 0] = [1, 0, 0], [0, 1, 1]
+    network.declare(child := Variable("E", ["high", "low", "none"]))
+    network.set_table(Gate(child, parents, list(effects), np.array([98, 2, 0]), [2, 1, 0]))
+    return network
+
+
+@pytest.mark.parametrize("state", range(3))
+@pytest.mark.parametrize("causes", [7, 13])
+def test_a_gate_weighs_by_its_probability_given_its_parents(causes, state):
+    network = noisy_max(causes)
+    engine = Engine("likelihood", seed=1)
+    found = sampling.draw(network, (Is(network["E"], state),), 500, engine, Runtime())
+    row = np.ravel_multi_index([found[f"C{i}"] for i in range(causes)], [2] * causes)
+    assert found.weights == pytest.approx(network.tables["E"].floats[row, state], rel=1e-9)
+
+
+def test_textbook_gibbs_mixes_through_a_gate():
+    network = noisy_max(7)
+    query = Query((network["C3"],), evidence=(Is(network["E"], 1),))
+    found = ask(network, query, "gibbs", blocks=False, seed=1)
+    exact = np.zeros(2)
+    for world, probability in worlds(network):
+        exact[world["C3"]] += probability * (world["E"] == 1)
+    assert found.run.ess > 5000
+    assert_near(found, exact / exact.sum())
 
 
 def test_gibbs_crosses_a_chain_of_exclusive_ors():

@@ -60,6 +60,13 @@ def test_a_seed_gives_one_result_wherever_it_runs(engine, options, processes):
     assert ask(sprinkler(), "+C | +W", engine, seed=6, **options).value != found[0].value
 
 
+def test_groups_of_chains_give_one_result_wherever_they_run(processes):
+    options = {"blocks": False, "chains": 17_000, "samples": 40_000, "burn_in": 2, "seed": 5}
+    found = [ask(sprinkler(), "+C | +W", "gibbs", Runtime(executor=e), **options) for e in (None, processes)]
+    assert (found[0].value, found[0].bounds) == (found[1].value, found[1].bounds)
+    assert abs(float(found[0]) - 0.3726 / 0.6471) < 4 * found[0].stderr
+
+
 @pytest.mark.parametrize("engine", SAMPLERS)
 def test_the_seed_that_is_reported_repeats_the_run(engine):
     first = ask(sprinkler(), "+C | +W", engine)

@@ -58,7 +58,7 @@ def test_a_seed_shows_the_rows_that_it_gives(engine, count):
     assert len(grids(document)) == min(count, 5)
     for index, steps in enumerate(grids(document)):
         assert all(step[4] == network[step[0]].states[drawn[step[0]][index]] for step in steps)
-    assert ("4,995 samples are left out" in text(document)) == (count > 5)
+    assert ("Samples left out: 4,995" in text(document)) == (count > 5)
 
 
 @pytest.mark.parametrize("blocks", [True, False])
@@ -95,6 +95,4 @@ def test_a_large_run_that_fails_says_what_is_left_out_and_why():
     found = text(
         explain_estimate(network, question(network, "+X0 | +X99"), Engine("prior", seed=1), Runtime())
     )
-    assert all(
-        part in found for part in ["70 steps are left out", "9,995 samples are left out", "importance"]
-    )
+    assert all(part in found for part in ["Steps left out: 70", "Samples left out: 9,995", "importance"])

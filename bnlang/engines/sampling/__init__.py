@@ -20,10 +20,11 @@ def answer(
         from bnlang.engines.sampling.ratio import ratio_of
 
         return ratio_of(network, query, engine).answer()
-    from bnlang.engines.sampling.estimation import estimating
+    from bnlang.engines.sampling.estimation import estimator_for
+    from bnlang.engines.sampling.refusals import naming_conflicts
 
-    with estimating(network, query, engine, runtime) as estimator:
-        return estimator.answer(runtime)
+    with naming_conflicts(network, query.evidence, runtime):
+        return estimator_for(network, query, engine, runtime).answer(runtime)
 
 
 def draw(network: Network, evidence: Evidence, count: int, engine: Engine, runtime: Runtime) -> Samples:

@@ -16,7 +16,7 @@ from numpy.typing import NDArray
 Codes: TypeAlias = NDArray[Any]  # states, or rows of a table, as integers
 
 GUIDED = 2048  # draws from which a guide table pays
-GUIDE_CELLS = 2**21
+GUIDE_CELLS = 2**17  # in any guide; a large table may have 16 for each of its entries
 _BELOW_ONE = np.nextafter(1.0, 0.0)
 
 
@@ -73,11 +73,12 @@ class Chooser:
     def draw(self, random: np.random.Generator, rows: Codes, seen: list[Any] | None = None) -> Codes:
         """A state for each of `rows`. The random numbers are appended to `seen`, if it is given."""
         count = len(rows)
-        if count < GUIDED or not self.reused or (guide := self._guide) is None:
+        if count < max(GUIDED, self.ends.size // 16) or not self.reused:
             uniforms = random.random(count)
             if seen is not None:
                 seen.append(uniforms)
             return self.at(rows, uniforms)
+        guide = self._guide
         cells, index = 1 << guide.bits, rows
         if guide.bits:
             leading = _random_bits(random, guide.bits, count)
@@ -94,12 +95,11 @@ class Chooser:
         return states.astype(code_type(self.size), copy=False)
 
     @cached_property
-    def _guide(self) -> _Guide | None:
+    def _guide(self) -> _Guide:
         height = len(self.totals)
         cuts = np.count_nonzero((self.ends[:-1] < self.ends[1:]) & (self.ends[:-1] > 0)) / height
-        bits = min(8 if cuts <= 4 else 12, (GUIDE_CELLS // height).bit_length() - 1) if cuts else 0
-        if bits < 0 or cuts > 2**bits / 2:
-            return None
+        room = max(GUIDE_CELLS, 16 * self.ends.size) // height
+        bits = min(8 if cuts <= 4 else 12, room.bit_length() - 1) if cuts else 0
         ends = self.ends.T * 2**bits
         whole = np.ceil(ends).astype(np.intp)
         codes = np.tile(np.arange(self.size, dtype=code_type(self.size + 1)), height)

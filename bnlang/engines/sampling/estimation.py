@@ -1,25 +1,24 @@
-"""Chooses the estimator for a query."""
-
-from collections.abc import Iterator
-from contextlib import contextmanager
+"""Chooses how a run is made: as independent draws, or as chains."""
 
 from bnlang.engines.runtime import Runtime
+from bnlang.engines.sampling.forward import informed
 from bnlang.engines.sampling.gibbs import Gibbs
 from bnlang.engines.sampling.question import Question
-from bnlang.engines.sampling.refusals import naming_conflicts
 from bnlang.engines.sampling.steps import seed_of
 from bnlang.engines.sampling.stopping import Stopping
-from bnlang.engines.sampling.weighted import Weighted
+from bnlang.engines.sampling.sweeps import sweep_of
+from bnlang.engines.sampling.weighted import Sampler, Weighted, sampler_for
 from bnlang.model.network import Network
 from bnlang.model.query import Engine, Query
 
 
-@contextmanager
-def estimating(
-    network: Network, query: Query, engine: Engine, runtime: Runtime
-) -> Iterator[Gibbs | Weighted]:
+def estimator_for(network: Network, query: Query, engine: Engine, runtime: Runtime) -> Gibbs | Weighted:
     stopping, seed = Stopping(engine, runtime), seed_of(engine.seed, runtime)
-    with naming_conflicts(network, query.evidence, runtime):
-        yield (Gibbs if engine.name == "gibbs" else Weighted)(
-            Question(network, query), engine, seed, stopping
-        )
+    eliminates = informed(engine) or (engine.name == "gibbs" and engine.blocks)
+    question = Question(network, query, tabulated=not eliminates)
+    if engine.name != "gibbs":
+        return Weighted(question, engine, seed, stopping, sampler_for(question, engine))
+    sweep = sweep_of(network, question.problem, engine, stopping.samples)
+    if sweep.forgets:
+        return Weighted(question, engine, seed, stopping, Sampler(sweep.simulation, question.layout), sweep)
+    return Gibbs(question, engine, seed, stopping, sweep)

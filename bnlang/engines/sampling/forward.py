@@ -11,9 +11,11 @@ import numpy as np
 
 from bnlang.diagnostics import QueryError
 from bnlang.engines.rewrite import Node, Problem
-from bnlang.engines.sampling.steps import Draw, Fix, Simulation, Step, Weigh
+from bnlang.engines.sampling.question import is_helper, owner
+from bnlang.engines.sampling.steps import Draw, Fix, Simulation, Step, Weigh, WeighGate
 from bnlang.model.network import Network
 from bnlang.model.query import Do, Engine, Evidence
+from bnlang.model.tables import Gate
 from bnlang.model.variable import Variable
 
 REJECTING = ("prior", "rejection")
@@ -28,9 +30,12 @@ def forward(network: Network, problem: Problem, evidence: Evidence, engine: Engi
     """The steps of a sampler, in the order of the problem's nodes."""
     forced = {finding.variable.name for finding in evidence if isinstance(finding, Do)}
     biases = engine.proposal or {}
+    gates = {} if engine.name in REJECTING else _observed_gates(network, problem)
     steps: list[Step] = []
     for name, node in problem.nodes.items():
         state = problem.observed.get(name)
+        if owner(name) in gates:
+            continue
         if name in biases:
             if state is not None:
                 message = f"{network[name]} is fixed by the evidence, so it is never drawn"
@@ -43,9 +48,17 @@ def forward(network: Network, problem: Problem, evidence: Evidence, engine: Engi
         elif engine.name in REJECTING:
             agrees = np.array([int(other == state) for other in range(node.size)], node.table.dtype)
             steps += [unbiased(network, name, node), Weigh(name, (name,), agrees)]
+        elif name in gates:
+            steps += [Fix(name, state, node.size), WeighGate(gates[name], state)]
         else:
             steps += [Fix(name, state, node.size), Weigh(name, node.parents, node.table[..., state])]
     return Simulation(steps)
+
+
+def _observed_gates(network: Network, problem: Problem) -> dict[str, Gate]:
+    """Those that are chains of helpers. Drawing these would leave most weights 0."""
+    chained = (name for name in problem.observed if any(map(is_helper, problem.nodes[name].parents)))
+    return {name: gate for name in chained if isinstance(gate := network.tables.get(name), Gate)}
 
 
 def unbiased(network: Network, name: str, node: Node) -> Draw:

@@ -1,7 +1,7 @@
 """Gibbs sampling: many chains as one array, started from states that are possible and well spread.
 
-Unless each sweep forgets the last, a few hundred chains run for some dozens of sweeps however few
-samples are asked for. Those that are not counted still show whether the counted ones can be trusted.
+A few hundred chains run for some dozens of sweeps, however few samples are asked for. Those that are
+not counted are witnesses, which show whether the counted ones can be trusted.
 """
 
 import math
@@ -20,7 +20,7 @@ from bnlang.engines.sampling.proposal import propose
 from bnlang.engines.sampling.question import Answer, Estimate, Layout, Question
 from bnlang.engines.sampling.steps import Batch, Stream, generator
 from bnlang.engines.sampling.stopping import MOST_WORK, Stopping
-from bnlang.engines.sampling.sweeps import Sweep, sweep_of
+from bnlang.engines.sampling.sweeps import Sweep
 from bnlang.engines.sampling.tally import counted_by_cell
 from bnlang.model import numbers
 from bnlang.model.query import Engine
@@ -48,41 +48,28 @@ class Group(NamedTuple):
 class Gibbs:
     """The first `counted` of `running` chains give the samples, one each in a sweep."""
 
-    def __init__(self, question: Question, engine: Engine, seed: int, stopping: Stopping) -> None:
+    def __init__(
+        self, question: Question, engine: Engine, seed: int, stopping: Stopping, sweep: Sweep
+    ) -> None:
         self.question, self.engine, self.seed, self.stopping = question, engine, seed, stopping
-        self.sweep, self.core = sweep_of(question.network, question.problem, engine, stopping.samples)
-        self.layout, self.cost, forgets = question.layout, self.sweep.cost, self.sweep.forgets
-        self.burn_in = 0 if forgets else BURN_IN if engine.burn_in is None else engine.burn_in
-        self.given = {name: state for name, state in (engine.start or {}).items() if name in self.core.nodes}
-        room = max(FEWEST_WITNESSES, min(COUNTERS // (1 + self.layout.size), SWEEP_WORK // self.cost))
-        self.counted = min(self._chains(room), stopping.samples or 2**62)
+        self.sweep, self.layout, cost = sweep, question.layout, sweep.simulation.cost
+        self.burn_in = BURN_IN if engine.burn_in is None else engine.burn_in
+        self.given = {name: state for name, state in (engine.start or {}).items() if name in sweep.core.nodes}
+        room = max(FEWEST_WITNESSES, min(COUNTERS // (1 + self.layout.size), SWEEP_WORK // cost, 2 * GROUP))
+        # An interval allows for one more chain, so it cannot be much narrower than 1 / witnesses.
+        witnesses = min(room, max(WITNESSES, int(8 / max(engine.error or 1, 1e-9))))
+        if (samples := stopping.samples) is None:
+            self.counted = engine.chains or min(room, max(witnesses, min(CALL_WORK, 10**6 // cost)))
+        else:
+            usual = 1 if samples <= SWEEPS else min(room, round(samples ** (2 / 3) / 4))
+            self.counted = min(engine.chains or usual, samples)
         self.first_witness = self.counted if self.given else 0  # chains with one start could agree by it
-        self.running = (
-            self.counted if forgets else max(self.counted, self.first_witness + min(WITNESSES, room))
-        )
-        self.cost_of_sample = self.cost * max(self.running, CALL_WORK) // self.counted
-
-    def _chains(self, room: int) -> int:
-        """Sweeps that forget are independent, so long chains of them may as well run side by side."""
-        samples, asked, forgets = self.stopping.samples, self.engine.chains, self.sweep.forgets
-        if asked and (not forgets or (samples and samples <= asked * SWEEPS)):
-            return asked
-        if samples is None:
-            many = 2 * GROUP if forgets and self.engine.error is None else min(2048, 10**6 // self.cost)
-            return min(room, max(many, WITNESSES))
-        return (
-            1
-            if samples <= 10
-            else min(room, 2 * GROUP, samples if forgets else round(samples ** (2 / 3) / 4))
-        )
+        self.running = max(self.counted, self.first_witness + witnesses)
+        self.cost_of_sample = cost * max(self.running, CALL_WORK) // self.counted
 
     def start(self, runtime: Runtime) -> list[Group]:
-        network, core, each = (
-            self.question.network,
-            self.core,
-            0 if self.sweep.forgets else 40 * self.layout.size,
-        )
-        if not runtime.fits(self.running * (2 * len(self.question.problem.nodes) + each)):
+        network, core = self.question.network, self.sweep.core
+        if not runtime.fits(self.running * (2 * len(self.question.problem.nodes) + 40 * self.layout.size)):
             raise LimitError(f"{self.running:,} chains do not fit in memory", "use fewer chains")
         if self.burn_in * self.cost_of_sample * self.counted > MOST_WORK:
             raise LimitError(f"{self.burn_in:,} sweeps of burn-in would take many hours", "ask for fewer")
@@ -119,14 +106,12 @@ class Gibbs:
             yield max(0, min(left, self.counted))
 
     def _ripe(self, sweeps: int) -> bool:
-        return sweeps >= (
-            1 if self.sweep.forgets else SWEEPS if self.stopping.time_used < 1 else FEWEST_SWEEPS
-        )
+        return sweeps >= (SWEEPS if self.stopping.time_used < 1 else FEWEST_SWEEPS)
 
     def answer(self, runtime: Runtime) -> Answer:
         self.stopping.check(self.cost_of_sample)
         groups = self.start(runtime)
-        visits = np.zeros((self.layout.size, 0 if self.sweep.forgets else self.running), np.int64)
+        visits = np.zeros((self.layout.size, self.running), np.int64)
         counts, length, samples = np.zeros(self.layout.size), 0, 0
         for sweeps in self.rounds():
             outcomes = list(runtime.map(_advance, (self.sweep, self.layout, sweeps), groups))
@@ -136,21 +121,24 @@ class Gibbs:
             length, samples = length + len(sweeps) - sweeps.count(None), samples + sum(filter(None, sweeps))
             judged = partial(self._judged, visits, counts, length)
             if self._ripe(length):
-                if self.stopping.reached(samples, self.cost_of_sample, lambda: judged()[0]):  # noqa: B023
+                if self.stopping.reached(samples, self.cost_of_sample, judged):
                     break
             elif self.stopping.time_used > 2:
                 message = "the time ran out before the chains were long enough to judge"
                 raise SamplingError(message, "allow more seconds, or try: using importance")
             else:
                 runtime.report("sampling", samples / (self.stopping.samples or math.inf))
-        estimate, lag = judged()
-        run = Run(samples, samples, max(1.0, samples / lag), self.seed, self.stopping.note or estimate.note)
+        estimate, lag = judged(), float(mixing.mixing(visits, self.layout).lag.max(initial=1))
+        run = Run(
+            samples,
+            samples,
+            round(max(1.0, samples / lag), 4),
+            self.seed,
+            self.stopping.note or estimate.note,
+        )
         return self.question.result(estimate, self.engine.name, run)
 
-    def _judged(self, visits: Codes, counts: Floats, length: int) -> tuple[Estimate, float]:
-        """The estimate, and the most sweeps that any cell needs for one independent sample."""
-        if self.sweep.forgets:
-            return mixing.shares(counts, self.layout, np.ones(self.layout.size), 1), 1
+    def _judged(self, visits: Codes, counts: Floats, length: int) -> Estimate:
         found = mixing.mixing(visits, self.layout)
         if (cell := found.disputed) is not None:
             raise self._disagreement(cell, found, length)
@@ -158,7 +146,7 @@ class Gibbs:
         witnessed = mixing.shares(visits[:, self.first_witness :].sum(axis=1), self.layout, found.lag, length)
         counted = mixing.shares(counts, self.layout, found.lag, 1)
         low, high = np.minimum(counted.low, witnessed.low), np.maximum(counted.high, witnessed.high)
-        return Estimate(counted.value, low, high), float(found.lag.max(initial=1))
+        return Estimate(counted.value, low, high)
 
     def _disagreement(self, cell: int, found: mixing.Mixing, length: int) -> SamplingError:
         low, high = (numbers.show(float(averages[cell]), 2) for averages in (found.lowest, found.highest))
@@ -180,13 +168,13 @@ class _Advance(NamedTuple):
 
 def _advance(shared: tuple[Sweep, Layout, Sequence[int | None]], group: Group) -> _Advance:
     (sweep, layout, sweeps), chains = shared, group.chains.copy()
-    visits = np.zeros((layout.size, 0 if sweep.forgets else chains.count), np.int32)
+    visits = np.zeros((layout.size, chains.count), np.int32)
     counts, each = np.zeros(layout.size), np.arange(chains.count)
     for counted in sweeps:
         sweep.apply(chains)
         if counted is None:
             continue
         counts += counted_by_cell(chains.first(counted - group.first), layout.tables, [None])[0]
-        for table in () if sweep.forgets else layout.tables:
+        for table in layout.tables:
             visits[table.span][chains.rows(table.names, table.sizes), each] += 1
     return _Advance(Group(group.first, chains), visits, counts)

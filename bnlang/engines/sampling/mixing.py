@@ -19,7 +19,9 @@ APART = 0.5  # and two of their averages are this far apart
 
 
 class Mixing(NamedTuple):
-    """For each cell: the sweeps that are worth one independent sample, and the chains' extreme averages."""
+    """For each cell: the sweeps that are worth one independent sample, the chains' extreme averages,
+    and the part of the variance that lies between the chains.
+    """
 
     lag: Floats
     lowest: Floats
@@ -33,13 +35,9 @@ class Mixing(NamedTuple):
         return int(gaps.argmax()) if gaps.max(initial=0) > APART else None
 
 
-def independent(layout: Layout) -> Mixing:
-    return Mixing(np.ones(layout.size), *np.zeros((3, layout.size)))
-
-
 def mixing(visits: Codes, layout: Layout) -> Mixing:
     """`visits[cell, chain]` counts sweeps."""
-    found, chains = independent(layout), visits.shape[1]
+    found, chains = Mixing(*np.zeros((4, layout.size))), visits.shape[1]
     for cells in layout.distributions():
         counts = visits[cells]
         lengths = counts.sum(axis=1, keepdims=True)

@@ -17,12 +17,14 @@ from bnlang.model.formula import Formula, Op, conjunction
 from bnlang.model.network import Network
 from bnlang.model.query import Query
 from bnlang.model.results import Distribution, Marginals, Number, Run
-from bnlang.model.tables import Floats
+from bnlang.model.tables import Floats, Table
 from bnlang.model.variable import Variable, configurations, row_label
 
 Answer = Number | Distribution | Marginals
 
 MOST_ROWS = 2**20
+WRITTEN_ENTRIES = 2**20  # in all the tables of a replay
+TABULATED_ENTRIES = 2**12  # in one table
 _TINY = -600  # logarithms below this need an exponent of their own
 
 
@@ -73,10 +75,40 @@ class Layout(NamedTuple):
         return (np.add.outer(firsts, np.arange(width)) for width, firsts in starts.items())
 
 
+def written_entries(network: Network) -> int:
+    return sum(configurations([table.child, *table.parents]) for table in network.tables.values())
+
+
+def _tabulated(network: Network) -> Network:
+    """With full tables for the gates and definitions that are small enough."""
+    if _tabulated not in network.cache:
+        twin = network.copy()
+        twin.cache = {}
+        for cpd in network.tables.values():
+            if not isinstance(cpd, Table) and configurations([cpd.child, *cpd.parents]) <= TABULATED_ENTRIES:
+                twin.set_table(Table(cpd.child, cpd.parents, cpd.floats))
+        network.cache[_tabulated] = twin
+    cached: Network = network.cache[_tabulated]
+    return cached
+
+
 class Question:
+    """The textbook samplers ask for it `tabulated`: helper variables would change what they do."""
+
     def __init__(
-        self, network: Network, query: Query, *, prune: bool = True, as_written: bool = False
+        self,
+        network: Network,
+        query: Query,
+        *,
+        prune: bool = True,
+        as_written: bool = False,
+        tabulated: bool = False,
     ) -> None:
+        if as_written and (entries := written_entries(network)) > WRITTEN_ENTRIES:
+            message = f"exact fractions need the full tables, which have {numbers.show(entries)} entries"
+            raise LimitError(
+                f"{message}; the limit is {WRITTEN_ENTRIES:,}", "draw the samples with seed: instead"
+            )
         self.network, self.query = network, query
         self.variables = (*query.conditions, *query.targets)
         if (rows := configurations(self.variables)) > MOST_ROWS:
@@ -85,7 +117,11 @@ class Question:
         self.has_event = not query.every and bool(query.events or not query.targets)
         asked: list[Variable | Formula] = [*self.variables, *[conjunction(query.events)] * self.has_event]
         self.problem = rewrite(
-            network, asked, query.evidence, prune=prune and not query.every, as_written=as_written
+            _tabulated(network) if tabulated else network,
+            asked,
+            query.evidence,
+            prune=prune and not query.every,
+            as_written=as_written,
         )
         self.layout = self._layout(self.problem)
 
@@ -140,6 +176,11 @@ class Question:
 
 def is_helper(name: str) -> bool:
     return name.startswith(HELPER)
+
+
+def owner(name: str) -> str | None:
+    """The gate, definition or event that a helper is a part of, if it is one."""
+    return name[1:].rpartition(HELPER)[0] or None
 
 
 def number(logs: Floats, query: Query, engine: str | None, run: Run) -> Number:

@@ -25,4 +25,5 @@ def nothing_kept(engine: Engine, draws: int) -> SamplingError:
         hint = "the evidence may be impossible; draw more samples, or let an exact engine decide"
     else:
         hint = "the evidence is too rare for so few samples of this kind; try: using importance"
-    return SamplingError(f"none of the {draws:,} samples agrees with the evidence", hint)
+    drawn = f"none of the {draws:,} samples agrees with" if draws > 1 else "the one sample contradicts"
+    return SamplingError(f"{drawn} the evidence", hint)

@@ -15,7 +15,7 @@ from bnlang.engines.sampling.choice import Chooser
 from bnlang.engines.sampling.factors import known_states
 from bnlang.engines.sampling.forward import forward, unbiased
 from bnlang.engines.sampling.question import is_helper
-from bnlang.engines.sampling.steps import Batch, Draw, Fix, Step, Stream, Weigh, generator
+from bnlang.engines.sampling.steps import Batch, Draw, Fix, Step, Stream, Weigh, WeighGate, generator
 from bnlang.engines.sampling.sweeps import check_chain_options
 from bnlang.model import graph
 from bnlang.model.network import Network
@@ -125,12 +125,17 @@ def walk(steps: Sequence[Step], numbers: Numbers, states: dict[str, int], reject
             else:
                 moves.append(Weighed(step.name, given, entry))
                 weight *= entry
-        else:
+        else:  # steps with no table, which only a seeded run has
             single = Batch(1, generator(0, Stream.EXPLAINING))
-            single.states = {name: np.array([states[name]]) for given, _, _ in step.parts for name in given}
-            entry = np.exp(step.logs(single)[:, 0])
-            moves += [move := drawn(step.names, {}, entry, numbers), Weighed(step.name, {}, entry.sum())]
-            states[step.name], weight = move.choice, weight * entry.sum()
+            single.states = {name: np.array([state]) for name, state in states.items()}
+            if isinstance(step, WeighGate):
+                entry = np.exp(single.after([step]).logs)
+            else:
+                entry = np.exp(step.logs(single)[:, 0])
+                moves.append(move := drawn(step.names, {}, entry, numbers))
+                states[step.name] = move.choice
+            moves.append(Weighed(step.name, {}, entry.sum()))
+            weight *= entry.sum()
         if rejecting and not weight:
             break
     return Walk(moves, states, weight)
@@ -203,7 +208,7 @@ def _taken(walks: Iterator[Walk], numbers: _Given, count: int | None) -> list[Wa
             done.append(next(walks))
         except _RunOut:
             if count is not None or not done:
-                message = f"the {len(numbers.uniforms):,} random numbers run out in sample {len(done) + 1:,}"
+                message = f"the random numbers run out in sample {len(done) + 1:,}, after {numbers.used:,}"
                 raise QueryError(message, "give more in uniforms:, or ask for fewer samples") from None
             numbers.used = used
         if count is None and numbers.used == used:

@@ -7,10 +7,11 @@ from typing import NamedTuple
 import numpy as np
 
 from bnlang.diagnostics import LimitError, QueryError, SamplingError
-from bnlang.engines.rewrite import Problem, rewrite
+from bnlang.engines.rewrite import Problem
 from bnlang.engines.runtime import Runtime
 from bnlang.engines.sampling.choice import Codes, code_type
-from bnlang.engines.sampling.forward import REJECTING, forward, informed
+from bnlang.engines.sampling.estimation import estimator_for
+from bnlang.engines.sampling.forward import REJECTING
 from bnlang.engines.sampling.gibbs import Gibbs
 from bnlang.engines.sampling.proposal import propose
 from bnlang.engines.sampling.question import Question
@@ -20,6 +21,7 @@ from bnlang.engines.sampling.replay import replay
 from bnlang.engines.sampling.steps import Simulation, Stream, generator, seed_of
 from bnlang.engines.sampling.stopping import FIRST_DRAWS, HOPELESS_WORK, PRECISION_WORK, Stopping, check_work
 from bnlang.engines.sampling.tally import overall
+from bnlang.engines.sampling.weighted import Weighted
 from bnlang.model import numbers
 from bnlang.model.network import Network
 from bnlang.model.query import Engine, Evidence, Query, echo
@@ -55,18 +57,14 @@ class Request:
     def __str__(self) -> str:
         return f"sample {self.wanted}" + (f" given {echo(self.evidence)}" if self.evidence else "")
 
-    def question(self, as_written: bool = False) -> Question:
-        return Question(self.network, Query(evidence=self.evidence, every=True), as_written=as_written)
+    @property
+    def query(self) -> Query:
+        return Query(evidence=self.evidence, every=True)
 
-    def simulation(self, problem: Problem) -> Simulation:
-        if informed(self.engine):
-            return propose(self.network, problem)
-        return forward(self.network, problem, self.evidence, self.engine)
-
-    def gibbs(self) -> Gibbs:
-        return Gibbs(
-            self.question(), self.engine, self.seed, Stopping(Engine(samples=self.wanted), self.runtime)
-        )
+    def sampler(self) -> Gibbs | Weighted:
+        """The rows are the draws that would estimate every marginal."""
+        engine = self.engine._replace(samples=self.wanted, seed=self.seed)
+        return estimator_for(self.network, self.query, engine, self.runtime)
 
     def counts(self, simulation: Simulation, problem: Problem) -> Iterator[int]:
         """The draws in each job."""
@@ -113,12 +111,14 @@ def _source(request: Request) -> Iterator[Block]:
             yield Block([np.zeros(0, code_type(v.size)) for v in request.network.variables.values()], 0, 0)
         elif request.engine.uniforms is not None:
             yield _replayed(request)
+        elif isinstance(sampler := request.sampler(), Gibbs):
+            yield from _chained(request, sampler)
         else:
-            yield from (_chained if request.engine.name == "gibbs" else _independent)(request)
+            yield from _independent(request, sampler.simulation, sampler.question.problem)
 
 
 def _replayed(request: Request) -> Block:
-    problem, weighing = request.question(as_written=True).problem, request.weighing
+    problem, weighing = Question(request.network, request.query, as_written=True).problem, request.weighing
     walks, note, _ = replay(request.network, problem, request.evidence, request.engine, request.wanted)
     kept = [walk for walk in walks if weighing or walk.weight]
     variables = request.network.variables.values()
@@ -127,9 +127,8 @@ def _replayed(request: Request) -> Block:
     return Block(columns, len(kept), len(walks), logs, note)
 
 
-def _independent(request: Request) -> Iterator[Block]:
-    problem, runtime = rewrite(request.network, (), request.evidence, prune=False), request.runtime
-    simulation, weighing = request.simulation(problem), request.weighing
+def _independent(request: Request, simulation: Simulation, problem: Problem) -> Iterator[Block]:
+    runtime, weighing = request.runtime, request.weighing
     check_work(request.wanted, cost := simulation.cost)
     log_scale = simulation.log_scale + float(numbers.log(problem.scale))
     shared = (simulation, tuple(request.network.variables), request.seed, weighing)
@@ -173,18 +172,17 @@ def _rows_job(
     return [batch.states[name].take(positions) for name in names], None, positions, count
 
 
-def _chained(request: Request) -> Iterator[Block]:
-    """A row from each chain, sweep after sweep."""
-    gibbs, runtime = request.gibbs(), request.runtime
+def _chained(request: Request, gibbs: Gibbs) -> Iterator[Block]:
+    """A row from each chain, sweep after sweep. A short trial first shows whether the chains agree."""
+    runtime, trial = request.runtime, Engine("gibbs", samples=1, blocks=request.engine.blocks)
     check_work(request.wanted, gibbs.cost_of_sample)
-    groups, note = gibbs.start(runtime), None
-    if not gibbs.sweep.forgets:
-        note = f"successive samples of a chain are correlated; there are {gibbs.counted:,} chains, in turn"
-        trial = Engine("gibbs", samples=1, blocks=request.engine.blocks)
-        try:
-            Gibbs(gibbs.question, trial, gibbs.seed, Stopping(trial, runtime)).answer(runtime)
-        except SamplingError as error:
-            note = f"these may not follow the posterior, since {error.message}"
+    groups = gibbs.start(runtime)
+    turns = f"the rows come from {gibbs.counted:,} chains in turn, and " * (gibbs.counted > 1)
+    note = f"{turns}successive samples of a chain are correlated"
+    try:
+        Gibbs(gibbs.question, trial, gibbs.seed, Stopping(trial, runtime), gibbs.sweep).answer(runtime)
+    except SamplingError as error:
+        note = f"these may not follow the posterior, since {error.message}"
     for sweeps in gibbs.rounds():
         parts = []
         for counted in sweeps:

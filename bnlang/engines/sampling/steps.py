@@ -13,7 +13,7 @@ from numpy.typing import NDArray
 from bnlang.engines.runtime import Runtime, cores
 from bnlang.engines.sampling.choice import Chooser, Codes, code_type, row_index
 from bnlang.engines.sampling.factors import Factor, logarithm, shifted
-from bnlang.model.tables import Floats
+from bnlang.model.tables import Floats, Gate
 
 BATCH_DRAWS = 2**17
 BATCH_BYTES = 2**27
@@ -125,9 +125,38 @@ class Weigh:
     ) -> None:
         self.name, self.given, self.table = name, given, table
         self.logs = (logarithm(table) if logs is None else logs).ravel()
+        self.log_ceiling = float(self.logs.max())
 
     def apply(self, batch: Batch) -> None:
-        batch.weigh(self.logs.take(batch.rows(self.given, self.table.shape), mode="wrap"))
+        batch.weigh(self.logs.take(batch.rows(self.given, self.table.shape)))
+
+
+class WeighGate:
+    """Multiplies the weights by the probability of a noisy gate's state, with no table of it.
+
+    No cause may go above the state's level, and some cause must then reach it.
+    """
+
+    def __init__(self, gate: Gate, state: int) -> None:
+        self.name, self.given = gate.child.name, tuple(parent.name for parent in gate.parents)
+        level, self.terms = gate.levels.index(state), []
+        for effect in (gate.leak[np.newaxis], *gate.effects):
+            at, below = effect[:, level].astype(float), effect[:, :level].sum(axis=1).astype(float)
+            with np.errstate(divide="ignore"):
+                self.terms.append(np.array([np.log(at + below), np.log1p(-at / np.where(at, at + below, 1))]))
+        self.log_ceiling = float(self._logs(sum(np.array([t[0].max(), t[1].min()]) for t in self.terms)))
+
+    @staticmethod
+    def _logs(sums: Any) -> Floats:
+        """From the logarithms of P(no cause is above the level) and P(none is at it, given that)."""
+        logs: Floats = sums[0] + logarithm(-np.expm1(sums[1]))
+        return logs
+
+    def apply(self, batch: Batch) -> None:
+        sums = self.terms[0].repeat(batch.count, axis=1)
+        for name, terms in zip(self.given, self.terms[1:], strict=True):
+            sums += terms.take(batch.states[name], axis=1)
+        batch.weigh(self._logs(sums))
 
 
 class Combine:
@@ -181,7 +210,13 @@ class Reconcile(Combine):
         batch.weigh(self.draw_from(batch, self.logs(batch)))
 
 
-Step: TypeAlias = Fix | Draw | Weigh | Combine
+Step: TypeAlias = Fix | Draw | Weigh | WeighGate | Combine
+
+
+def _cost(step: Step) -> int:
+    if isinstance(step, Combine):
+        return step.size * (len(step.parts) + 4) if step.parts[1:] else 1 + len(step.names)
+    return 2 * len(step.given) if isinstance(step, WeighGate) else 1
 
 
 class Simulation(NamedTuple):
@@ -194,13 +229,15 @@ class Simulation(NamedTuple):
     log_scale: float = 0.0
     approximate: bool = False
 
-    def run(self, count: int, random: np.random.Generator, traced: int = 0) -> Batch:
-        return Batch(count, random, traced).after(self.steps)
+    def run(self, count: int, random: np.random.Generator) -> Batch:
+        return Batch(count, random).after(self.steps)
 
     @property
     def batch_size(self) -> int:
         """The draws made at once. It depends on the model alone, so that a seed fixes the result."""
-        widest = max((step.size for step in self.steps if isinstance(step, Combine)), default=0)
+        widest = max(
+            (step.size for step in self.steps if isinstance(step, Combine) and step.parts[1:]), default=0
+        )
         return max(64, min(BATCH_DRAWS, BATCH_BYTES // (1 + len(self.steps) + 256 * widest)))
 
     def at_once(self, runtime: Runtime) -> int | None:
@@ -211,9 +248,9 @@ class Simulation(NamedTuple):
     @property
     def cost(self) -> int:
         """About how many table look-ups one draw takes."""
-        return 4 + sum(s.size * (len(s.parts) + 4) if isinstance(s, Combine) else 1 for s in self.steps)
+        return 4 + sum(map(_cost, self.steps))
 
     @property
     def log_ceiling(self) -> float:
         """No draw's weight is above this, `log_scale` aside."""
-        return math.fsum(step.logs.max() for step in self.steps if isinstance(step, Weigh))
+        return math.fsum(step.log_ceiling for step in self.steps if isinstance(step, Weigh | WeighGate))

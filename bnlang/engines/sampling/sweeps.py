@@ -33,6 +33,9 @@ LEAST_MERGED, MOST_MERGED, ALL_MERGED = 2**11, 2**18, 2**24
 
 
 class Sweep(NamedTuple):
+    """`core` is the part of the problem that a chain carries from one sweep to the next."""
+
+    core: Problem
     jump: Simulation | None
     updates: Sequence[Combine]
     followers: Sequence[Draw]
@@ -43,16 +46,14 @@ class Sweep(NamedTuple):
         return self.jump is not None and not self.jump.approximate
 
     @property
-    def cost(self) -> int:
-        return Simulation([*self.updates, *self.followers]).cost + (self.jump.cost if self.jump else 0)
+    def simulation(self) -> Simulation:
+        """The steps in a row. If the sweep forgets, this is all of it, and its chains need no memory."""
+        return Simulation([*(self.jump.steps if self.jump else ()), *self.updates, *self.followers])
 
     def leap(self, chains: Batch) -> None:
         if self.jump is None:
             return
         proposed = self.jump.run(chains.count, chains.random)
-        if self.forgets:
-            chains.states.update(proposed.states)
-            return
         current = sum(summed(step.logs(chains)) for step in self.jump.steps if isinstance(step, Reconcile))
         accepted = current - chains.random.standard_exponential(chains.count) < proposed.logs
         for name, states in proposed.states.items():
@@ -74,10 +75,7 @@ def check_chain_options(network: Network, problem: Problem, engine: Engine) -> N
             raise QueryError(message, "leave it out of order:")
 
 
-def sweep_of(
-    network: Network, problem: Problem, engine: Engine, samples: int | None
-) -> tuple[Sweep, Problem]:
-    """The sweep, and the part of the problem that its chains carry from one sweep to the next."""
+def sweep_of(network: Network, problem: Problem, engine: Engine, samples: int | None) -> Sweep:
     check_chain_options(network, problem, engine)
     written = [] if engine.blocks else [name for name in problem.nodes if not is_helper(name)]
     core = problem._replace(
@@ -103,7 +101,7 @@ def sweep_of(
     followers = [
         unbiased(network, name, node) for name, node in problem.nodes.items() if name not in core.nodes
     ]
-    return Sweep(propose(network, core) if engine.blocks else None, updates, followers), core
+    return Sweep(core, propose(network, core) if engine.blocks else None, updates, followers)
 
 
 def _tied(

@@ -4,35 +4,39 @@ The run's own random numbers are recorded and then replayed: on the model as wri
 fractions where it is small, and otherwise on the very tables that the run used.
 """
 
-from bnlang.engines.rewrite import HELPER, Problem
+from bnlang.engines.rewrite import Problem
 from bnlang.engines.runtime import Runtime
 from bnlang.engines.sampling.forward import forward, informed, unbiased
 from bnlang.engines.sampling.gibbs import Gibbs
-from bnlang.engines.sampling.question import Question
+from bnlang.engines.sampling.question import Question, owner, written_entries
 from bnlang.engines.sampling.replay import Blankets, Drawn, Walk, Weighed, in_textbook_order, walk
-from bnlang.engines.sampling.steps import Simulation, Stream, generator
-from bnlang.model.query import Engine
-from bnlang.model.variable import configurations
+from bnlang.engines.sampling.steps import Batch, Step, Stream, generator
+from bnlang.engines.sampling.sweeps import Sweep
+from bnlang.engines.sampling.weighted import Weighted
+from bnlang.model.network import Network
 
-WRITTEN_ENTRIES = 20_000
+SMALL_ENTRIES = 20_000
 
 
 def as_written(question: Question) -> Problem:
     """The question's problem in fractions, with nothing pruned, unless that is large or would differ."""
     network, problem = question.network, question.problem
-    entries = sum(configurations([table.child, *table.parents]) for table in network.tables.values())
-    if entries > WRITTEN_ENTRIES or any(name.count(HELPER) > 1 for name in problem.nodes):
+    if written_entries(network) > SMALL_ENTRIES or any(map(owner, problem.nodes)):
         return problem
     prune = len(network.tables) < len(network.variables)
     return Question(network, question.query, prune=prune, as_written=True).problem
 
 
-def draws(
-    question: Question, engine: Engine, simulation: Simulation, seed: int, first: int, most: int
-) -> list[Walk]:
+def draws(run: Weighted, first: int, most: int) -> list[Walk]:
     """The first draws of a run whose first job makes `first`."""
-    shown, spare = min(first, most), generator(seed, Stream.EXPLAINING)
-    recorded = simulation.run(first, generator(seed, Stream.DRAWS), traced=shown).numbers
+    question, engine, simulation, shown = run.question, run.engine, run.simulation, min(first, most)
+    batch, spare = (
+        Batch(first, generator(run.seed, Stream.DRAWS), shown),
+        generator(run.seed, Stream.EXPLAINING),
+    )
+    if run.sweep and run.sweep.jump:
+        return _updated(question.network, as_written(question), run.sweep, batch.after(run.sweep.jump.steps))
+    recorded = batch.after(simulation.steps).numbers
     if not informed(engine):
         network = question.network
         problem = in_textbook_order(network, as_written(question))
@@ -40,38 +44,36 @@ def draws(
     # The run skips the variables that cannot affect its answer.
     skipped = {step.name: spare.random(shown).tolist() for step in simulation.steps}
     columns = skipped | recorded
-    return [
-        walk(
-            simulation.steps,
-            {n: column[i] for n, column in columns.items()}.__getitem__,
-            {},
-            engine.name == "rejection",
-        )
-        for i in range(shown)
-    ]
+    rows = ({name: column[index] for name, column in columns.items()} for index in range(shown))
+    return [walk(simulation.steps, row.__getitem__, {}, engine.name == "rejection") for row in rows]
 
 
 def sweeps(gibbs: Gibbs, runtime: Runtime, most: int) -> list[Walk]:
     """The first chain's first sweeps after burn-in."""
-    chains, sweep = gibbs.start(runtime)[0].chains.copy(traced=1), gibbs.sweep
+    chains, walks = gibbs.start(runtime)[0].chains.copy(traced=1), []
     for _ in range(gibbs.burn_in):
-        sweep.apply(chains)
-    nodes, network = as_written(gibbs.question).nodes, gibbs.question.network
-    blankets = Blankets({name: nodes[name] for name in gibbs.core.nodes})
-    followers = [unbiased(network, step.name, nodes[step.name]) for step in sweep.followers]
-
-    def number(name: str) -> float:
-        return chains.numbers[name][0]
-
-    walks = []
+        gibbs.sweep.apply(chains)
+    problem = as_written(gibbs.question)
     for _ in range(most):
-        sweep.leap(chains)
-        start = {name: int(chains.states[name][0]) for name in gibbs.core.nodes}
-        states = dict(start)
-        moves: list[Drawn | Weighed] = []
-        for update in sweep.updates:
-            update.apply(chains)
-            moves.append(blankets.redraw(update.names, number, states))
-        chains.after(sweep.followers)
-        walks.append(Walk(moves + walk(followers, number, states).moves, states, start=start))
+        gibbs.sweep.leap(chains)
+        walks += _updated(gibbs.question.network, problem, gibbs.sweep, chains)
+    return walks
+
+
+def _updated(network: Network, problem: Problem, sweep: Sweep, chains: Batch) -> list[Walk]:
+    """Finish a sweep after its jump, and replay that for each of the traced chains."""
+    starts = [{name: int(chains.states[name][i]) for name in sweep.core.nodes} for i in range(chains.traced)]
+    steps: list[Step] = [*sweep.updates, *sweep.followers]
+    recorded = [chains.after([step]).numbers[step.name] for step in steps]
+    blankets = Blankets({name: problem.nodes[name] for name in sweep.core.nodes})
+    followers = [unbiased(network, step.name, problem.nodes[step.name]) for step in sweep.followers]
+    walks = []
+    for index, start in enumerate(starts):
+        states, numbers = dict(start), [column[index] for column in recorded]
+        moves: list[Drawn | Weighed] = [
+            blankets.redraw(update.names, {update.name: number}.__getitem__, states)
+            for update, number in zip(sweep.updates, numbers, strict=False)
+        ]
+        rest = dict(zip((step.name for step in followers), numbers[len(moves) :], strict=True))
+        walks.append(Walk(moves + walk(followers, rest.__getitem__, states).moves, states, start=start))
     return walks

@@ -15,8 +15,9 @@ from bnlang.engines.sampling.forward import REJECTING, forward, informed
 from bnlang.engines.sampling.proposal import TRIAL_DRAWS, evenness, propose
 from bnlang.engines.sampling.question import Answer, Estimate, Layout, Question, number
 from bnlang.engines.sampling.refusals import nothing_kept
-from bnlang.engines.sampling.steps import Simulation, Stream, Weigh, generator
+from bnlang.engines.sampling.steps import Simulation, Stream, Weigh, WeighGate, generator
 from bnlang.engines.sampling.stopping import Stopping
+from bnlang.engines.sampling.sweeps import Sweep
 from bnlang.engines.sampling.tally import Tally, tally
 from bnlang.model import numbers
 from bnlang.model.formula import Formula, Op
@@ -83,12 +84,22 @@ def _tally_job(shared: tuple[Sampler, int], job: tuple[int, int]) -> Tally:
 
 
 class Weighted:
-    """One query's run, and the judgement of what its draws support."""
+    """One query's run, and the judgement of what its draws support.
 
-    def __init__(self, question: Question, engine: Engine, seed: int, stopping: Stopping) -> None:
+    Gibbs sampling is run this way too where its `sweep` forgets.
+    """
+
+    def __init__(
+        self,
+        question: Question,
+        engine: Engine,
+        seed: int,
+        stopping: Stopping,
+        sampler: Sampler,
+        sweep: Sweep | None = None,
+    ) -> None:
         self.question, self.engine, self.seed, self.stopping = question, engine, seed, stopping
-        self.sampler = sampler_for(question, engine)
-        self.simulation = self.sampler.simulation
+        self.sampler, self.simulation, self.sweep = sampler, sampler.simulation, sweep
 
     def answer(self, runtime: Runtime) -> Answer:
         simulation, stopping, cost = self.simulation, self.stopping, self.simulation.cost
@@ -175,5 +186,5 @@ class Weighted:
         batch = proposal.run(min(SCOUTS, proposal.batch_size), generator(self.seed, Stream.SCOUTS))
         shares, _ = shifted(batch.logs)
         batch.log_weights = None
-        batch.after(step for step in self.simulation.steps if isinstance(step, Weigh))
+        batch.after(step for step in self.simulation.steps if isinstance(step, Weigh | WeighGate))
         return batch.logs, shares / shares.sum() if shares.any() else np.ones(batch.count)

@@ -9,7 +9,7 @@ from bnlang.diagnostics import SamplingError
 from bnlang.engines.rewrite import HOLDS
 from bnlang.engines.runtime import Runtime
 from bnlang.engines.sampling import trace
-from bnlang.engines.sampling.estimation import estimating
+from bnlang.engines.sampling.estimation import estimator_for
 from bnlang.engines.sampling.forward import REJECTING, informed
 from bnlang.engines.sampling.gibbs import Gibbs
 from bnlang.engines.sampling.question import Answer, Question
@@ -17,7 +17,7 @@ from bnlang.engines.sampling.ratio import Ratio, ratio_of
 from bnlang.engines.sampling.refusals import naming_conflicts
 from bnlang.engines.sampling.replay import Walk, replay
 from bnlang.engines.sampling.rows import Request
-from bnlang.engines.sampling.steps import Simulation
+from bnlang.engines.sampling.weighted import Weighted
 from bnlang.interpreter.working import figures
 from bnlang.interpreter.working.moves import Narrator, real
 from bnlang.model import numbers
@@ -28,8 +28,7 @@ from bnlang.model.query import Engine, Evidence, Query
 from bnlang.model.results import Marginals, Number
 from bnlang.model.variable import row_label
 
-MOST_DRAWS = 5  # of a seeded run, unless it makes few more
-MOST_SWEEPS = 2
+MOST_DRAWS, MOST_SWEEPS = 5, 2  # of a seeded run, unless it makes at most twice as many
 MOST_REPLAYED = 20
 MOST_ROWS = 30
 
@@ -45,6 +44,10 @@ METHODS = {
     "gibbs": "Gibbs sampling fixes the evidence and draws each other variable anew, given its Markov "
     "blanket. Each whole sweep gives one sample.",
 }
+BLOCKS = (
+    "Variables tied by zeros or near-zeros are drawn together, and each sweep starts with a jump to a state "
+    "that the importance sampler proposes. The textbook form is gibbs(blocks: false)."
+)
 
 
 def explain_estimate(network: Network, query: Query, engine: Engine, runtime: Runtime) -> Document:
@@ -56,22 +59,24 @@ def explain_estimate(network: Network, query: Query, engine: Engine, runtime: Ru
             else _replayed(ratio.question, engine, *ratio.replayed[:2])
         )
         return _document([*samples, *_ratio(ratio)], engine)
-    with estimating(network, query, engine, runtime) as estimator:
-        total = estimator.stopping.samples
+    with naming_conflicts(network, query.evidence, runtime):
+        estimator = estimator_for(network, query, engine, runtime)
+        total, ending = estimator.stopping.samples, list[Block]()
         try:
             answer = estimator.answer(runtime)
-            total, ending = answer.run.samples if answer.run else total, list(_estimate(answer))
+            total = answer.run.samples if answer.run else total
+            ending += _estimate(answer)
         except SamplingError as error:
-            ending = [
+            ending += [
                 Heading("No estimate"),
-                Paragraph(f"This run gives none, since {error.message}; {error.hint}."),
+                Paragraph(f"There is none, since {error.message}; {error.hint}."),
             ]
-        if isinstance(estimator, Gibbs):
-            return _document([*_sweeps(estimator, total, runtime), *ending], engine)
-        question, simulation, seed = estimator.question, estimator.simulation, estimator.seed
-        first = next(estimator.stopping.counts(simulation.batch_size))
-        walks = trace.draws(question, engine, simulation, seed, first, _shown(total))
-        return _document([*_draws(question, engine, simulation, seed, walks, total), *ending], engine)
+    if isinstance(estimator, Gibbs):
+        return _document([*_chain(estimator, total, runtime), *ending], engine)
+    first = next(estimator.stopping.counts(estimator.simulation.batch_size))
+    return _document(
+        [*_draws(estimator, trace.draws(estimator, first, _shown(engine, total)), total), *ending], engine
+    )
 
 
 def explain_sample(
@@ -80,46 +85,43 @@ def explain_sample(
     request = Request(network, evidence, count, engine, runtime)
     if not count:
         return _document([], engine)
-    question = request.question(as_written=engine.uniforms is not None)
     if engine.uniforms is not None:
+        question = Question(network, request.query, as_written=True)
         walks, note, _ = replay(network, question.problem, evidence, engine, count)
         return _document(_replayed(question, engine, walks, note), engine)
     with naming_conflicts(network, evidence, runtime):
-        if engine.name == "gibbs":
-            return _document(_sweeps(request.gibbs(), count, runtime), engine)
-        simulation = request.simulation(question.problem)
-    first, total = next(request.counts(simulation, question.problem)), count
-    rejects = engine.name in REJECTING and bool(question.problem.observed)
-    walks = trace.draws(
-        question, engine, simulation, request.seed, first, 2 * MOST_DRAWS if rejects else _shown(count)
-    )
-    if rejects:  # the count is of samples kept
-        kept = [index for index, walk in enumerate(walks) if walk.weight]
-        total = kept[count - 1] + 1 if len(kept) >= count else 0
-        walks = walks[: total or None]
-    return _document(_draws(question, engine, simulation, request.seed, walks, total or None), engine)
+        if isinstance(sampler := request.sampler(), Gibbs):
+            return _document(_chain(sampler, count, runtime), engine)
+    first = next(request.counts(sampler.simulation, sampler.question.problem))
+    if engine.name not in REJECTING or not sampler.question.problem.observed:
+        return _document(_draws(sampler, trace.draws(sampler, first, _shown(engine, count)), count), engine)
+    walks = trace.draws(sampler, first, 2 * MOST_DRAWS)
+    kept = [index for index, walk in enumerate(walks, 1) if walk.weight]
+    total = kept[count - 1] if len(kept) >= count else None  # the count is of samples kept
+    return _document(_draws(sampler, walks[:total], total), engine)
 
 
 def _document(blocks: Iterable[Block], engine: Engine) -> Document:
     return Document([Paragraph(METHODS[engine.name or ""]), *blocks], engine=engine.name)
 
 
-def _shown(total: int | None) -> int:
-    return total if total and total <= 2 * MOST_DRAWS else MOST_DRAWS
+def _shown(engine: Engine, total: int | None) -> int:
+    most = MOST_SWEEPS if engine.name == "gibbs" else MOST_DRAWS
+    return total if total and total <= 2 * most else most
 
 
 def _left_out(shown: int, total: int | None) -> Iterator[Block]:
-    if total is None or total > shown:
-        yield Paragraph(f"The other {'' if total is None else f'{total - shown:,} '}samples are left out.")
+    if total is None:
+        yield Paragraph("The other samples are left out.")
+    elif total > shown:
+        yield Paragraph(f"Samples left out: {total - shown:,}.")
 
 
-def _walks(
-    question: Question, engine: Engine, walks: Sequence[Walk], jumped: bool = False
-) -> Iterator[Block]:
-    narrator = Narrator(question, engine)
+def _walks(question: Question, engine: Engine, walks: Sequence[Walk]) -> Iterator[Block]:
+    narrator, jumps = Narrator(question, engine), engine.blocks and engine.uniforms is None
     for index, walk in enumerate(walks, 1):
         yield Heading(f"{'Sweep' if engine.name == 'gibbs' else 'Sample'} {index}")
-        yield from narrator.sweep(walk, jumped) if engine.name == "gibbs" else narrator.draw(walk)
+        yield from narrator.sweep(walk, jumps) if engine.name == "gibbs" else narrator.draw(walk)
 
 
 def _replayed(question: Question, engine: Engine, walks: list[Walk], note: str | None) -> Iterator[Block]:
@@ -131,39 +133,31 @@ def _replayed(question: Question, engine: Engine, walks: list[Walk], note: str |
         yield Paragraph(f"{note}.")
 
 
-def _draws(
-    question: Question,
-    engine: Engine,
-    simulation: Simulation,
-    seed: int,
-    walks: list[Walk],
-    total: int | None,
-) -> Iterator[Block]:
-    if informed(engine):
-        quality = "comes near" if simulation.approximate else "is"
-        scale = numbers.exp(real(simulation.log_scale)) if simulation.log_scale > -math.inf else 0
+def _draws(run: Weighted, walks: list[Walk], total: int | None) -> Iterator[Block]:
+    if informed(run.engine):
+        quality, log_scale = "comes near" if run.simulation.approximate else "is", run.simulation.log_scale
+        scale = numbers.exp(real(log_scale)) if log_scale > -math.inf else 0
         yield Paragraph(
             f"The proposal comes from eliminating the ancestors of the evidence, and {quality} the "
             "posterior, apart from any bias toward rare answers. It draws them in the reverse of that order. "
             f"Every weight below is also multiplied by {numbers.show(scale)}."
         )
-    yield Paragraph(f"The random numbers come from seed {seed}.")
-    yield from _walks(question, engine, walks)
+    elif run.sweep:
+        yield Paragraph(BLOCKS)
+        yield Paragraph("Here the jump is drawn from the posterior itself, so the sweeps are independent.")
+    yield Paragraph(f"The random numbers come from seed {run.seed}.")
+    yield from _walks(run.question, run.engine, walks)
     yield from _left_out(len(walks), total)
 
 
-def _sweeps(gibbs: Gibbs, total: int | None, runtime: Runtime) -> Iterator[Block]:
+def _chain(gibbs: Gibbs, total: int | None, runtime: Runtime) -> Iterator[Block]:
     if gibbs.engine.blocks:
-        yield Paragraph(
-            "Variables tied by zeros or near-zeros are drawn together, and each sweep starts with a jump "
-            "to a state that the importance sampler proposes. The textbook form is gibbs(blocks: false)."
-        )
+        yield Paragraph(BLOCKS)
     chain = f"the first of {gibbs.counted:,} chains" if gibbs.counted > 1 else "the one chain"
-    burn_in = f", after {gibbs.burn_in:,} sweeps of burn-in" * (gibbs.burn_in > 0)
+    burn_in = f", after a burn-in of {gibbs.burn_in:,}" * (gibbs.burn_in > 0)
     yield Paragraph(f"This is {chain}{burn_in}. The random numbers come from seed {gibbs.seed}.")
-    length = -(-(total or MOST_SWEEPS * gibbs.counted) // gibbs.counted)
-    walks = trace.sweeps(gibbs, runtime, length if length <= MOST_DRAWS else MOST_SWEEPS)
-    yield from _walks(gibbs.question, gibbs.engine, walks, gibbs.engine.blocks)
+    walks = trace.sweeps(gibbs, runtime, _shown(gibbs.engine, total and math.ceil(total / gibbs.counted)))
+    yield from _walks(gibbs.question, gibbs.engine, walks)
     yield from _left_out(len(walks), total)
 
 

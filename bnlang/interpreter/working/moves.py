@@ -10,7 +10,7 @@ import numpy as np
 
 from bnlang.engines.rewrite import HELPER, HOLDS
 from bnlang.engines.sampling.forward import REJECTING
-from bnlang.engines.sampling.question import Question, is_helper
+from bnlang.engines.sampling.question import Question, is_helper, owner
 from bnlang.engines.sampling.replay import Drawn, Walk, Weighed
 from bnlang.interpreter.working import figures
 from bnlang.model import numbers
@@ -65,15 +65,14 @@ class Narrator:
     def name(self, name: str) -> str:
         if not is_helper(name):
             return quote(name)
-        if name.count(HELPER) == 1:
+        if not (whole := owner(name)):
             return f"({self.events.get(name, 'the event')})"
-        whole, _, part = name[1:].rpartition(HELPER)
-        return f"(part {int(part) + 1} of {self.name(whole)})"
+        return f"(part {int(name.rpartition(HELPER)[2]) + 1} of {self.name(whole)})"
 
     def state(self, name: str, state: int) -> str:
         if not is_helper(name):
             return quote_state(self.network[name].states[state])
-        return f"is {state}" if name.count(HELPER) > 1 else "holds" if state == HOLDS else "fails"
+        return f"is {state}" if owner(name) else "holds" if state == HOLDS else "fails"
 
     def labels(self, states: Mapping[str, int]) -> str:
         return echo(
@@ -121,7 +120,7 @@ class Narrator:
         if rows:
             yield Grid(["variable", "given", "number", "intervals", "state"] + ["weight"] * weighing, rows)
         if len(moves) > MOST_MOVES:
-            yield Paragraph(f"The other {len(moves) - MOST_MOVES:,} steps are left out.")
+            yield Paragraph(f"Steps left out: {len(moves) - MOST_MOVES:,}.")
 
     def _number(self, move: Drawn) -> str:
         return "" if move.number is None else figures.short(real(move.number))
@@ -140,7 +139,7 @@ class Narrator:
         for move in updates[:MOST_STATES]:
             yield from self._update(move)
         if len(updates) > MOST_STATES:
-            yield Paragraph(f"The other {len(updates) - MOST_STATES:,} updates are left out.")
+            yield Paragraph(f"Updates left out: {len(updates) - MOST_STATES:,}.")
         if rest := list(filter(self._shows, walk.moves[len(updates) :])):
             yield Paragraph("What has no evidence below it follows from its parents.")
             yield from self._forward(rest, walk, False)
@@ -169,7 +168,7 @@ class Narrator:
             for i in shown
         ]
         yield Grid(["state", "entries", "product", "probability", "interval"], rows)
-        rest = f" The other {len(options) - len(shown):,} states are left out." * (len(options) > len(shown))
+        rest = f" States left out: {len(options) - len(shown):,}." * (len(options) > len(shown))
         by = "Its blanket" if move.number is None else f"The number {self._number(move)}"
         yield Paragraph(f"{by} gives {self.labels(options[move.choice])}.{rest}")
 
