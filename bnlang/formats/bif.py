@@ -55,9 +55,9 @@ def _variable(draft: Draft, tokens: list[Token]) -> None:
 def _probability(seen: dict[object, Floats], draft: Draft, tokens: list[Token]) -> None:
     """Large networks repeat their tables, so the entries of each text are `seen` once, and shared."""
     heading, *body = tokens
-    family = draft.family(
-        names(heading[heading.index("(") + 1 : heading.rindex(")")]), span_of(draft.source, heading)
-    )
+    listed = heading[heading.index("(") + 1 : heading.rindex(")")]
+    members = names(listed) if '"' in listed else draft.variables_in(listed)
+    family = draft.family(members, span_of(draft.source, heading))
     key = (family.child.size, *[parent.states for parent in family.parents], *[token.value for token in body])
     if key in seen:
         draft.table(family, seen[key])

@@ -15,6 +15,7 @@ from bnlang.model.variable import Variable, quote, row_label
 ROUNDING = 0.01 + 1e-12  # published files are rounded: a row whose sum is this close to 1 is rescaled
 NOTABLE = 1e-4 + 1e-12  # and it is worth a note if it is further off than this
 ENTRIES = limits.FILE_BYTES // 2  # in all tables: default rows may stand for no more than a file could hold
+WORDS = 20  # in a name that stands without quotes
 
 Part = TypeVar("Part")
 
@@ -76,6 +77,7 @@ class Draft:
         self._families: dict[str, Span] = {}
         self._states = self._entries = self._rescaled = 0
         self._worst = (0.0, "")
+        self._most_words = 1  # in the name of a variable
 
     def each(self, parts: Iterable[Part], read: Callable[["Draft", Part], None]) -> None:
         """Read independent parts of the file, and report the first mistake of each together."""
@@ -108,6 +110,19 @@ class Draft:
         except Error as error:
             raise error.at(span) from None
         self._declarations[name] = span
+        self._most_words = max(self._most_words, min(name.count(" ") + 1, WORDS))
+
+    def variables_in(self, heading: str) -> list[str]:
+        """The names in a table's heading. bnlearn writes one with spaces, such as `M. Work`, bare."""
+        found = []
+        for words in map(str.split, heading.replace("|", ",").split(",")):
+            start = 0
+            while start < len(words):
+                runs = (words[start : start + count] for count in range(self._most_words, 1, -1))
+                run = next((run for run in runs if " ".join(run) in self._declarations), [words[start]])
+                found.append(" ".join(run))
+                start += len(run)
+        return found
 
     def variable(self, name: str, span: Span) -> Variable:
         if name not in self.network.variables:
@@ -199,6 +214,13 @@ class Draft:
         self._rescaled += int((gaps > NOTABLE).sum())
         if gaps[row] > self._worst[0]:
             self._worst = gaps[row], f"{name(row)}, which summed to {sums[row]:.6g}"
+
+    def doubt_order(self, origin: str) -> None:
+        if any(len(parents) > 1 for parents in self.network.parents.values()):
+            self.notes.append(
+                f"{origin}, and its version 3.3.1 puts the rows of a table with several parents "
+                "in the wrong order; check those tables, or save the network from aGrUM as BIF"
+            )
 
     def finish(self) -> Loaded:
         if not self._declarations:

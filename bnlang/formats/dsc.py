@@ -10,7 +10,7 @@ from bnlang.formats import export
 from bnlang.formats.blocks import STRING, Block, words
 from bnlang.formats.draft import Draft, not_chance, unsupported
 from bnlang.formats.parsing import parse, span_of
-from bnlang.formats.rows import Rows, names
+from bnlang.formats.rows import Rows
 from bnlang.model.network import Network
 
 _COMMENTS = re.compile(rf"{STRING}?|(?P<comment>//.*|/\*(?s:.*?)(?:\*/|\Z))")
@@ -41,7 +41,7 @@ def _node(draft: Draft, node: Block) -> None:
 
 def _probability(draft: Draft, tree: Tree[Any]) -> None:
     block = Block(draft.source, tree)
-    family = draft.family(names(block.heading[1:-1]), block.span)
+    family = draft.family(draft.variables_in(block.heading[1:-1].replace('"', " ")), block.span)
     if "function" in block:
         what = f"the rows of {family.child} are parameters of the function {block.word('function')}"
         raise unsupported(what, block.value("function")[1])

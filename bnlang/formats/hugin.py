@@ -35,7 +35,9 @@ def read(draft: Draft) -> None:
 
 
 def _node(draft: Draft, node: Block) -> None:
-    *kind, name = node.heading.partition(":")[0].split()
+    words = node.heading.partition(":")[0].split()
+    start = words.index("node") + 1 if "node" in words[:-1] else -1
+    kind, name = words[:start], " ".join(words[start:])
     if not kind:
         raise FileError(f"unexpected {name!r} in this NET file", "expected a node or a potential", node.span)
     if kind not in (["node"], ["discrete", "node"]):
@@ -49,7 +51,7 @@ def _node(draft: Draft, node: Block) -> None:
 
 
 def _potential(draft: Draft, potential: Block) -> None:
-    children, parents = (part.replace(",", " ").split() for part in _POTENTIAL.findall(potential.heading)[0])
+    children, parents = map(draft.variables_in, _POTENTIAL.findall(potential.heading)[0])
     if len(children) != 1:
         hint = "give each variable a potential of its own, with its parents after a |"
         raise unsupported(f"this is a potential of {len(children)} variables", potential.span, hint)

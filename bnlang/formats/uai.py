@@ -11,6 +11,7 @@ from bnlang.model.variable import quote
 
 _WORD = re.compile(r"\S+")
 _COMMENT = re.compile("#.*")
+_AGRUM = re.compile(r"\n[0-9]++ [0-9]++   # \S")  # how it writes the scope of a root
 
 
 class _Words:
@@ -59,6 +60,8 @@ def read(draft: Draft) -> None:
         check_count(family, size, family.entries, words.span)
         draft.table(family, runs.numbers(words.take(f"the end of {family}", size), words.span))
     words.end()
+    if _AGRUM.search(draft.source.text):
+        draft.doubt_order("this looks like a file of aGrUM's")
 
 
 def _scopes(words: _Words, count: int) -> list[list[str]]:

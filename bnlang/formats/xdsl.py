@@ -27,11 +27,8 @@ def read(draft: Draft) -> None:
     tools = (
         genie.attributes.get("app", "") for part in root.all("extensions") for genie in part.all("genie")
     )
-    if any("aGrUM" in tool for tool in tools) and any(len(node.words("parents")) > 1 for node in nodes):
-        draft.notes.append(
-            "aGrUM wrote this file, and its version 3.3.1 puts the rows of a table with several parents "
-            "in the wrong order; check those tables, or save the network from aGrUM as BIF"
-        )
+    if any("aGrUM" in tool for tool in tools):
+        draft.doubt_order("aGrUM wrote this file")
 
 
 def _declare(draft: Draft, node: Element) -> None:

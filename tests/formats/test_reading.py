@@ -1,6 +1,7 @@
 """Every sample has A = (0.3, 0.7), B = (0.2, 0.3, 0.5) and P(C=first | A, B) = 0.1 ... 0.6, B fastest."""
 
 import gzip
+import re
 
 import pytest
 from pytest import approx
@@ -174,3 +175,24 @@ def test_bad_evidence(tmp_path, text, message):
     (tmp_path / "a.evid").write_text(text)
     with pytest.raises(FileError, match=message):
         formats.read_evidence(tmp_path / "a.evid", formats.read(SAMPLES["bayes.uai"]).network)
+
+
+@pytest.mark.parametrize("name", [name for name in SAMPLES if name.endswith((".bif", ".net", ".dsc"))])
+def test_bare_names_with_spaces_as_bnlearn_writes_them(tmp_path, name):
+    path = tmp_path / name
+    formats.write(formats.read(SAMPLES[name]).network, path)
+    text = re.sub(r"\bB\b", "P. Work", re.sub(r"\bA\b", "M. Work", path.read_text()))
+    network = read(tmp_path, name, text).network
+    assert set(network.parents["C"]) == {"M. Work", "P. Work"}
+    assert first(network) == approx(0.44)
+
+
+def test_bare_labels_with_signs_as_agrum_writes_them(tmp_path):
+    text = "node A { states = ([0;1.5[ >=5 ); }\npotential (A) { data = (0.3 0.7); }"
+    assert read(tmp_path, "a.net", text).network["A"].states == ("[0;1.5[", ">=5")
+
+
+def test_a_uai_file_of_agrum_gets_a_note_on_its_order(tmp_path):
+    text = "BAYES\n3\n1 1 1 \n3\n1 0   # A\n1 1   # B\n3 0 1 2   # C\n\n1\n  1\n1\n  1\n1\n  1\n"
+    assert "wrong order" in read(tmp_path, "a.uai", text).notes[0]
+    assert read(tmp_path, "a.uai", re.sub(" *#.*", "", text)).notes == []
