@@ -1,5 +1,6 @@
 """`predict` beside pyAgrum with one engine reused, and `learn` on a million rows."""
 
+import logging
 import subprocess
 import sys
 from statistics import geometric_mean
@@ -23,7 +24,10 @@ start = time.perf_counter()
 {}
 print(time.perf_counter() - start, open("/proc/self/status").read().split("VmHWM:")[1].split()[0])
 """
-OURS = MEASURED.format("import bnlang; net = bnlang.load(sys.argv[1])", "net.learn(sys.argv[2], laplace=1)")
+OURS = MEASURED.format(
+    "import bnlang, logging; logging.disable(); net = bnlang.load(sys.argv[1])",
+    "net.learn(sys.argv[2], laplace=1)",
+)
 THEIRS = MEASURED.format(
     "import pyagrum; net = pyagrum.loadBN(sys.argv[1])",
     "learner = pyagrum.BNLearner(sys.argv[2], net); learner.useSmoothingPrior(1); "
@@ -32,14 +36,20 @@ THEIRS = MEASURED.format(
 
 
 def main(folder):
+    logging.getLogger("bnlang").setLevel(logging.ERROR)
     found = networks(folder, NAMES)
     for gaps in (GAPS, 0):
         rows = [[name, *predict(path, gaps)] for name, path in found.items()]
-        rows.append(["geometric mean", None, None, geometric_mean(row[-1] for row in rows)])
-        title = (
-            f"predict: {ROWS:,} rows of up to {COLUMNS} leaves as lists of text, {gaps:.0%} of cells missing"
-        )
-        table(title, ["network", "pyAgrum, cases/s", "bnlang, cases/s", "ratio"], rows)
+        rows.append(["geometric mean", None, None, None, geometric_mean(row[-1] for row in rows)])
+        title = f"predict: {ROWS:,} rows of up to {COLUMNS} leaves as lists of text, {gaps:.0%} missing"
+        header = [
+            "network",
+            "distinct rows",
+            f"pyAgrum, cases/s over {PEER_ROWS:,}",
+            "bnlang, cases/s",
+            "ratio",
+        ]
+        table(title, header, rows)
     if "alarm" in found and sys.platform == "linux":
         header = ["rows", "write, s", "pyAgrum, s", "pyAgrum, MB", "bnlang, s", "bnlang, MB"]
         table(
@@ -48,7 +58,7 @@ def main(folder):
 
 
 def predict(path, gaps):
-    """Cases a second, over three random targets. Our time includes planning and reading the columns."""
+    """Cases a second, over three random targets. We also plan, read the columns and merge equal rows."""
     net, peer, rng = bnlang.load(path), gum.loadBN(str(plain(path))), np.random.default_rng(1)
     leaves = sorted(name for name in peer.names() if not peer.children(name))
     inner = sorted(set(peer.names()) - set(leaves))
@@ -64,15 +74,22 @@ def predict(path, gaps):
         peer_seconds, want = timed(one_by_one, peer, target, columns)
         np.testing.assert_allclose(got[:PEER_ROWS], want, atol=1e-5)
         ours, theirs = ours + seconds / ROWS, theirs + peer_seconds / PEER_ROWS
-    return len(targets) / theirs, len(targets) / ours, theirs / ours
+    distinct = len(set(zip(*columns.values(), strict=True)))
+    return f"{distinct:,}", len(targets) / theirs, len(targets) / ours, theirs / ours
 
 
 def one_by_one(peer, target, columns):
-    engine, answers = gum.LazyPropagation(peer), []
+    """Changes only the evidence that differs, which lets pyAgrum keep its junction tree where it can."""
+    engine, answers, before = gum.LazyPropagation(peer), [], {}
     engine.addTarget(target)
     for row in range(PEER_ROWS):
-        engine.setEvidence({name: cells[row] for name, cells in columns.items() if cells[row] is not None})
+        case = {name: cells[row] for name, cells in columns.items() if cells[row] is not None}
+        for name in before.keys() - case.keys():
+            engine.eraseEvidence(name)
+        for name, state in case.items() - before.items():
+            (engine.chgEvidence if name in before else engine.addEvidence)(name, state)
         answers.append(engine.posterior(target).tolist())
+        before = case
     return answers
 
 

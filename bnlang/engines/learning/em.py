@@ -140,7 +140,7 @@ def _leap(first: Matrices, second: Matrices, third: Matrices, reach: float) -> M
     """
     a, b, c = (np.sqrt(np.concatenate([*m.values()], axis=None)) for m in (first, second, third))
     step, bend = b - a, c - 2 * b + a
-    length = min(max(np.linalg.norm(step) / (np.linalg.norm(bend) or 1), 1), reach)
+    length = np.clip(np.linalg.norm(step) / (np.linalg.norm(bend) or 1), 1, reach)
     ends = np.cumsum([rows.size for rows in first.values()])
     parts = np.split((a + 2 * length * step + length**2 * bend) ** 2, ends[:-1])
     return {name: part.reshape(rows.shape) for (name, rows), part in zip(first.items(), parts, strict=True)}

@@ -31,13 +31,14 @@ class Sheet:
         """Rows of cells that are already `quoted`."""
         self.stream.write("".join([self.separator.join(row) + "\n" for row in rows]).encode())
 
-    def write_columns(self, columns: Sequence[Sequence[str] | Floats]) -> None:
-        """Columns of text and matrices of numbers, side by side."""
-        parts = [self._figures(c) if isinstance(c, np.ndarray) else _texts(c) for c in columns]
-        self.write_rows(zip(*parts, strict=True))
+    def texts(self, cells: Sequence[str], width: int) -> Iterator[str]:
+        """The user's text, `width` cells to a row, as one piece for each row."""
+        if changed := {cell: safe for cell in set(cells) if (safe := quoted(as_text(cell))) != cell}:
+            cells = list(map(changed.get, cells, cells))
+        return map(self.separator.join, zip(*[iter(cells)] * width, strict=True))
 
-    def _figures(self, matrix: Floats) -> list[str]:
-        """Each row as one text. NaN is an empty cell."""
+    def figures(self, matrix: Floats) -> list[str]:
+        """Numbers, as one piece for each row. NaN is an empty cell."""
         form = self.separator.join(["%.15g"] * matrix.shape[1])
         return [(form % tuple(row)).replace("nan", "") for row in matrix.tolist()]
 
@@ -54,11 +55,6 @@ class Sheet:
             for field, table, column in zip(layout.names or (), tables, columns, strict=True):
                 rows[field] = table.take(column[start : start + step])
             self.stream.write(rows.tobytes().translate(None, b"\0"))
-
-
-def _texts(cells: Sequence[str]) -> Sequence[str]:
-    changed = {cell: safe for cell in set(cells) if (safe := quoted(as_text(cell))) != cell}
-    return [changed.get(cell, cell) for cell in cells] if changed else cells
 
 
 def quoted(cell: str) -> str:

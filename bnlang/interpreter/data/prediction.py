@@ -26,7 +26,7 @@ from bnlang.model.results import Note, Result
 from bnlang.model.tables import Floats
 from bnlang.model.variable import configurations, row_label
 
-BLOCK_CELLS = 2**19  # of output, worked out at once
+BLOCK_CELLS = 2**18  # of output, worked out at once
 MOST_SHOWN = 10**6  # cells, where no file is named
 MOST_COLUMNS = 10**5  # of probabilities in a file
 
@@ -138,7 +138,7 @@ class _Answers:
     """The rows of a file, each followed by its probabilities and by what kept it from having any."""
 
     def __init__(self, predictor: Predictor, cases: CaseFile) -> None:
-        self.predictor, self.cases = predictor, cases
+        self.predictor, self.cases, self.width = predictor, cases, len(cases.header)
         self.failures = 0
         self.first_failure: Error | None = None
 
@@ -150,22 +150,22 @@ class _Answers:
 
     def write(self, to: Path) -> None:
         with writing_sheet(to) as sheet:
-            sheet.write_columns([[name] for name in self.header()])
-            for columns, table, errors in self._blocks():
-                sheet.write_columns([*columns, table, errors])
+            sheet.write_rows([sheet.texts(self.header(), 1)])
+            for text, table, errors in self._blocks():
+                parts = sheet.texts(text, self.width), sheet.figures(table), sheet.texts(errors, 1)
+                sheet.write_rows(zip(*parts, strict=True))
 
     def shown(self) -> list[Sequence[str]]:
         rows: list[Sequence[str]] = []
-        for columns, table, errors in self._blocks():
-            if (len(rows) + len(table)) * (len(columns) + table.shape[1]) > MOST_SHOWN:
+        for text, table, errors in self._blocks():
+            if (len(rows) + len(table)) * (self.width + table.shape[1]) > MOST_SHOWN:
                 raise LimitError("the predictions are too many to show", 'write them to a file: to "out.csv"')
             figures = [["" if np.isnan(x) else numbers.show(x) for x in state] for state in table.T.tolist()]
-            rows += zip(*columns, *figures, errors, strict=True)
+            rows += zip(*[iter(text)] * self.width, *figures, errors, strict=True)
         return rows
 
-    def _blocks(self) -> Iterator[tuple[list[list[str]], Floats, list[str]]]:
-        width = len(self.cases.header)
-        for block in self.cases.blocks(1 + BLOCK_CELLS // (width + self.predictor.width)):
+    def _blocks(self) -> Iterator[tuple[list[str], Floats, list[str]]]:
+        for block in self.cases.blocks(1 + BLOCK_CELLS // (self.width + self.predictor.width)):
             known = {name: np.maximum(codes, MISSING) for name, codes in block.codes.items()}
             table, unknown = self.predictor.posteriors(known, block.size), block.holding(UNKNOWN)
             table[unknown] = np.nan
@@ -175,7 +175,7 @@ class _Answers:
             if failed and not self.failures:
                 self.first_failure = self._failure(block, failed[0], unknown[failed[0]])
             self.failures += len(failed)
-            yield [block.text[column::width] for column in range(width)], table, errors
+            yield block.text, table, errors
 
     def _mark(self, block: Block, case: int) -> str:
         return f"unknown state of {self.cases.variables[block.first(UNKNOWN, case)]}"
