@@ -29,7 +29,7 @@ TIGHT = math.log(100)  # a table ties its variables when its entries differ by t
 BLOCK_STATES = 32  # blocks grow to this many joint states
 FAMILY_STATES = 256  # the variables of one table are kept together up to this many
 # A block's factors are multiplied beforehand into tables about as large as the run is long, within these.
-LEAST_MERGED, MOST_MERGED, ALL_MERGED = 2**11, 2**18, 2**24
+LEAST_MERGED, MOST_MERGED, ALL_MERGED = 2**11, 2**18, 2**22
 
 
 class Sweep(NamedTuple):

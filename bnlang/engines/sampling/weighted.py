@@ -134,10 +134,10 @@ class Weighted:
             estimate = total.mean_weight(self._missed(total), self.simulation.log_scale)
         else:
             estimate = total.shares(self.sampler.layout, self._missed(total), self.sampler.aimed)
-        if total.ess < min(FEWEST_EFFECTIVE, total.kept / 10):
-            raise self._collapsed(
-                f"{total.kept:,} samples count for only {numbers.show(total.ess, 2)}", estimate
-            )
+        # Few samples kept are no sign of collapse where it is known how heavy the others could be.
+        judged = total.draws if self.simulation.approximate else total.kept
+        if total.ess < min(FEWEST_EFFECTIVE, judged / 10):
+            raise self._collapsed(f"{judged:,} samples count for only {numbers.show(total.ess, 2)}", estimate)
         if total.kept >= FEWEST_EFFECTIVE and self._unseen(total) > MOST_UNSEEN:
             raise self._collapsed(
                 f"the samples that matter most are too rare to be among these {total.kept:,}", estimate
