@@ -18,7 +18,7 @@ def test_rejection_stops_at_the_first_conflict_and_prior_sampling_does_not():
     numbers = uniforms("0.2 0.5 0.7 0.3 0.9 0.1 0.5 0.5")
     rejection = ask(sprinkler(), "-C -R | +S", "rejection", samples=2, uniforms=numbers)
     assert (rejection.value, rejection.run.kept, rejection.run.seed) == (1, 1, None)
-    assert rejection.run.note == "2 random numbers were not used"
+    assert rejection.run.note == "2 random numbers left unused"
     prior = ask(sprinkler(), "+R | +S", "prior", samples=2, uniforms=numbers)
     assert (prior.value, prior.run.kept, prior.run.note) == (0, 1, None)
 

@@ -36,7 +36,7 @@ def test_a_weighted_sample_draw_by_draw():
 def test_a_rejection_and_an_undefined_ratio():
     network, engine = sprinkler(), Engine("rejection", samples=1, uniforms=uniforms("0.2 0.5 0.1"))
     found = text(explain_estimate(network, question(network, "+R | +S"), engine, Runtime()))
-    assert all(part in found for part in ["rejected at S", "1 random number was not used", "undefined"])
+    assert all(part in found for part in ["rejected at S", "1 random number left unused", "undefined"])
 
 
 def test_a_gibbs_update_shows_the_blanket_and_the_entries():

@@ -9,7 +9,7 @@ from typing import Any, NamedTuple, TypeAlias
 import numpy as np
 from numpy.typing import NDArray
 
-from bnlang.diagnostics import LimitError, QueryError, listing
+from bnlang.diagnostics import LimitError, QueryError, counted, listing
 from bnlang.engines.rewrite import Node, Problem
 from bnlang.engines.sampling.choice import Chooser
 from bnlang.engines.sampling.factors import known_states
@@ -47,7 +47,7 @@ class _Given:
     @property
     def note(self) -> str | None:
         spare = len(self.uniforms) - self.used
-        return f"{spare:,} random number{' was' if spare == 1 else 's were'} not used" if spare else None
+        return f"{counted(spare, 'random number')} left unused" if spare else None
 
 
 class Drawn(NamedTuple):
