@@ -163,7 +163,7 @@ def _family(cpd: Cpd, as_written: bool) -> dict[str, Node]:
     name = cpd.child.name
     if not as_written and isinstance(cpd, Definition):
         return _formula_nodes(name, cpd.formula, cpd.child, whole=False)
-    if not as_written and isinstance(cpd, Gate) and configurations(cpd.parents) > PART // 8:
+    if not as_written and isinstance(cpd, Gate) and (configurations(cpd.parents) > PART // 8 or _faint(cpd)):
         return _gate_nodes(cpd)
     axes = [parent for parent in cpd.parents if parent.size > 1]
     table = (cpd.fractions if as_written else cpd.floats).reshape(*(v.size for v in axes), cpd.child.size)
@@ -198,12 +198,21 @@ def _formula_nodes(name: str, formula: Formula, child: Variable, whole: bool) ->
     return nodes
 
 
+def _faint(gate: Gate) -> bool:
+    """Whether an entry of the full table could be too small for a float."""
+    least = (min(filter(None, rows.ravel().tolist())) for rows in (gate.leak, *gate.effects))
+    return bool(math.prod(map(float, least)) < limits.SMALLEST_ENTRY)
+
+
 def _gate_nodes(gate: Gate) -> dict[str, Node]:
     """A chain in which each helper is the highest level caused by the leak and the parents so far."""
     nodes: dict[str, Node] = {}
     name, size = gate.child.name, gate.child.size
     before: tuple[str, ...] = ()
     levels = gate.leak.astype(float)[np.newaxis]
+    if np.count_nonzero(levels) > 1 and _faint(gate):
+        before = (f"{HELPER}{name}{HELPER}leak",)
+        nodes[before[0]], levels = Node((), levels[0]), np.eye(size)
     for index, (parent, effect) in enumerate(zip(gate.parents, gate.effects, strict=True)):
         table = highest(levels, effect.astype(float))
         scope = (*before, parent.name) if parent.size > 1 else before

@@ -22,15 +22,15 @@ def answer(
 
 def draw(network: Network, evidence: Evidence, count: int, seed: int | None, runtime: Runtime) -> Samples:
     """Independent draws of every variable from the exact posterior."""
-    from bnlang.engines.exact import draws  # it loads the samplers
+    from bnlang.engines.sampling.rows import gathered
 
-    return draws.together(network, evidence, count, seed, runtime)
+    return gathered(network, count, draw_blocks(network, evidence, count, seed, runtime), runtime)
 
 
 def draw_blocks(
     network: Network, evidence: Evidence, count: int, seed: int | None, runtime: Runtime
 ) -> Iterator[Samples]:
-    """The same draws as `draw` gives, in one or more blocks of bounded size."""
-    from bnlang.engines.exact import draws
+    """The same draws, in one or more blocks of bounded size. `run` counts all so far."""
+    from bnlang.engines.exact import draws  # it loads the samplers
 
     return draws.blocks(network, evidence, count, seed, runtime)

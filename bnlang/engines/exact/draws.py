@@ -13,14 +13,14 @@ from bnlang.engines.exact.conflict import impossible
 from bnlang.engines.exact.executor import upward
 from bnlang.engines.exact.factors import factors_of
 from bnlang.engines.exact.planner import Plan
-from bnlang.engines.exact.slicing import Ranges, Schedule, check_result
+from bnlang.engines.exact.slicing import Ranges, Schedule
 from bnlang.engines.exact.sums import Solver, slice_total
 from bnlang.engines.exact.tensor import Array, Tensor
 from bnlang.engines.rewrite import rewrite
 from bnlang.engines.runtime import Runtime
 from bnlang.engines.sampling.choice import Chooser, code_type
 from bnlang.engines.sampling.forward import unbiased
-from bnlang.engines.sampling.steps import Batch, Draw, Fix, generator
+from bnlang.engines.sampling.steps import Batch, Draw, Fix, generator, seed_of
 from bnlang.model.network import Network
 from bnlang.model.query import Evidence, Query
 from bnlang.model.results import Run, Samples
@@ -43,23 +43,10 @@ class _Source(NamedTuple):
     seed: int
 
 
-def together(network: Network, evidence: Evidence, count: int, seed: int | None, runtime: Runtime) -> Samples:
-    variables = list(network.variables.values())
-    hint = 'write them to a file: sample ... to "samples.csv"'
-    check_result("the samples", count * len(variables), 2, hint, runtime)
-    columns, done = [np.empty(count, code_type(variable.size)) for variable in variables], 0
-    for block in blocks(network, evidence, count, seed, runtime):
-        for column, part in zip(columns, block.values(), strict=True):
-            column[done : done + len(part)] = part
-        done += block.run.samples
-    return Samples(variables, columns, block.question, ENGINE, Run(count, count, count, block.run.seed))
-
-
 def blocks(
     network: Network, evidence: Evidence, count: int, seed: int | None, runtime: Runtime
 ) -> Iterator[Samples]:
-    seed = runtime.seeded().seed if seed is None else seed
-    assert seed is not None
+    seed = seed_of(seed, runtime)
     source = _source(network, evidence, seed, runtime)
     size = max(64, min(BLOCK, BLOCK_BYTES // (1 + len(source.rest) + len(source.schedule.plan.sizes))))
     starts = range(0, max(count, 1), size)
@@ -67,8 +54,8 @@ def blocks(
     outcomes = runtime.map(_block, source, jobs, 1 if source.tensors is None else None)
     variables, question = list(network.variables.values()), Query(evidence=evidence, every=True)
     for start, columns in zip(starts, outcomes, strict=True):
-        made = min(size, count - start)
-        runtime.report("sampling", (start + made) / max(count, 1))
+        made = min(start + size, count)
+        runtime.report("sampling", made / max(count, 1))
         yield Samples(variables, columns, question, ENGINE, Run(made, made, made, seed))
 
 
@@ -92,12 +79,12 @@ def _source(network: Network, evidence: Evidence, seed: int, runtime: Runtime) -
 
 def _block(source: _Source, job: tuple[int, int]) -> list[Array]:
     (index, count), plan = job, source.schedule.plan
-    batch = Batch(count, random := generator(source.seed, index))
+    batch = Batch(count, random := generator(source.seed, 0, index))
     if source.tensors:
         _descend(plan, source.tensors, batch)
     else:
         batch.states = {name: np.empty(count, code_type(size)) for name, size in plan.sizes.items()}
-        chosen = Chooser(source.shares).draw(random, np.zeros(count, np.uint8))
+        chosen = Chooser(source.shares, reused=False).draw(random, np.zeros(count, np.uint8))
         for number, ranges in enumerate(source.schedule.ranges()):
             _fill(source.schedule, ranges, batch, np.flatnonzero(chosen == number))
     for name, states in source.possible.items():
@@ -145,4 +132,4 @@ def _chooser(pair: list[Tensor], rows: Array, shape: list[int]) -> Chooser:
         tensor.select((*map(np.remainder, states, tensor.values.shape), ...), ()).logs() for tensor in pair
     )
     logs = (left + right).reshape(len(rows), -1)
-    return Chooser(np.exp(logs - np.maximum(logs.max(1, keepdims=True), -1e300)))
+    return Chooser(np.exp(logs - np.maximum(logs.max(1, keepdims=True), -1e300)), reused=False)

@@ -15,7 +15,7 @@ from bnlang.engines.exact.clusters import Cluster, regions
 from bnlang.engines.exact.executor import downward, rerun, upward
 from bnlang.engines.exact.factors import Factors, factors_of
 from bnlang.engines.exact.planner import UNIT, Plan
-from bnlang.engines.exact.tensor import ONE, Array, Tensor
+from bnlang.engines.exact.tensor import ONE, RANGE, Array, Tensor, centred, ranges
 from bnlang.engines.rewrite import rewrite
 from bnlang.engines.runtime import Runtime
 from bnlang.model.formula import Is
@@ -36,6 +36,7 @@ class JoinTree:
     """Its leaves are the clusters' messages.
 
     `homes` has each variable's cluster, and the rows of that cluster's members that are its states.
+    `places` has those rows among the rows of all clusters.
     """
 
     def __init__(self, factors: Factors, plan: Plan) -> None:
@@ -47,11 +48,13 @@ class JoinTree:
         self.plan = planner.build([scope & shared for scope in scopes], sizes, order, ())
         self.memory = self.plan.memory(stored=True)
         self.prunes = self.plan.seconds > PRUNING_SECONDS * len(self.plan.steps)
-        self.homes: dict[str, tuple[int, slice]] = {}
-        for leaf, group in enumerate(self.groups):
-            row = 0
-            for name in filter(sizes.__contains__, group):
-                self.homes[name] = leaf, slice(row, row := row + sizes[name])
+        owners = [[name for name in group if name in sizes] for group in self.groups]
+        self.places = dict(zip(chain(*owners), ranges(map(sizes.__getitem__, chain(*owners))), strict=True))
+        self.homes = {
+            name: (leaf, rows)
+            for leaf, group in enumerate(owners)
+            for name, rows in zip(group, ranges(map(sizes.__getitem__, group)), strict=True)
+        }
 
     @cached_property
     def clusters(self) -> list[Cluster]:
@@ -59,7 +62,8 @@ class JoinTree:
 
     @cached_property
     def prior(self) -> list[Tensor]:
-        return upward(self.plan, [cluster.message(None) for cluster in self.clusters], stored=True)
+        tensors = upward(self.plan, [cluster.message(None) for cluster in self.clusters], stored=True)
+        return [centred(tensor) if tensor.spread > RANGE / 10 else tensor for tensor in tensors]
 
     @cached_property
     def needs(self) -> dict[str, int]:

@@ -64,16 +64,16 @@ def layout_of(
         return Layout((), (), (), (), np.dot, (), (), 0, lone)
     s, i, r, c = [math.prod(map(size.__getitem__, group)) for group in groups]
     if max(entries) >= LARGE:
-        for group, scope in zip(groups, (larger, larger, left, right), strict=True):
-            group.sort(key=_runs(scope, group, size).__getitem__)
+        for group, axes in zip(groups, (larger, larger, left, right), strict=True):
+            group.sort(key=_runs(axes, group, size).__getitem__)
     kernel: Kernel
     if by_entry or (s > 32 and r * i * c < 128):
         first, second, scope = inner + rows + stack, inner + columns + stack, rows + columns + stack
         shapes: tuple[Shape, Shape] = (i, r, 1, s), (i, 1, c, s)
         kernel = _max_product if by_entry else _sum_product
     elif i == 1:
-        first, second = stack + rows, stack + columns
-        scope = first + columns if r < c else second + rows
+        first, second = stack + inner + rows, stack + inner + columns
+        scope = stack + (rows + columns if r < c else columns + rows)
         shapes = ((s, r, 1), (s, 1, c)) if r < c else ((s, 1, r), (s, c, 1))
         kernel = np.multiply
     else:

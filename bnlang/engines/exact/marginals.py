@@ -1,16 +1,17 @@
 """Answers to P(*): every variable's posterior, from two passes over one tree."""
 
-from collections.abc import Callable, Iterator, Mapping
-from functools import partial
+import math
+from collections.abc import Iterator, Mapping
 
 import numpy as np
 
-from bnlang.engines.exact import enumeration, jointree
+from bnlang.engines.exact import enumeration, jointree, planner
 from bnlang.engines.exact.conflict import impossible
 from bnlang.engines.exact.contraction import contract
-from bnlang.engines.exact.factors import factors_of
-from bnlang.engines.exact.sums import Solver
-from bnlang.engines.exact.tensor import ONE, RANGE, Ratio, Tensor, divide
+from bnlang.engines.exact.factors import Factors, factors_of
+from bnlang.engines.exact.slicing import HOUR, hopeless
+from bnlang.engines.exact.sums import PLANNING_SECONDS, Solver
+from bnlang.engines.exact.tensor import ONE, Ratio, Tensor, divide, end_to_end, ranges
 from bnlang.engines.rewrite import Problem, rewrite
 from bnlang.engines.runtime import Runtime
 from bnlang.model.network import Network
@@ -18,21 +19,36 @@ from bnlang.model.query import Engine, Evidence, Query
 from bnlang.model.results import Distribution, Marginals
 from bnlang.model.variable import Variable
 
-Reader = Callable[[Variable], Ratio]
+Sums = tuple[Tensor, dict[str, Tensor], dict[str, int]]  # the total, the marginals and the certain states
+
+COSTLY = 0.5  # predicted seconds, from which another way is considered
 
 
 class _Posteriors(Mapping[str, Distribution]):
-    """Wraps each marginal in a result only when it is read."""
+    """The marginals lie end to end in `ratio`. Each is wrapped in a result only when it is read."""
 
-    def __init__(self, variables: dict[str, Variable], read: Reader, evidence: Evidence, engine: str) -> None:
-        self.variables, self.read, self.evidence, self.engine = variables, read, evidence, engine
+    def __init__(
+        self,
+        variables: dict[str, Variable],
+        ratio: Ratio,
+        places: Mapping[str, slice],
+        known: Mapping[str, int],
+        evidence: Evidence,
+        engine: str,
+    ) -> None:
+        self.variables, self.ratio, self.places, self.known = variables, ratio, places, known
+        self.evidence, self.engine = evidence, engine
 
     def __getitem__(self, name: str) -> Distribution:
-        asked = (self.variables[name],)
-        mantissas, exponents = self.read(*asked)
-        return Distribution(
-            asked, mantissas, Query(asked, (), (), self.evidence), self.engine, exponents=exponents
-        )
+        asked, (mantissas, exponents) = (self.variables[name],), self.ratio
+        if name in self.known:
+            mantissas, exponents = np.zeros(asked[0].size), None
+            mantissas[self.known[name]] = 1
+        else:
+            place = self.places[name]
+            mantissas, exponents = mantissas[place], None if exponents is None else exponents[place]
+        question = Query(asked, (), (), self.evidence)
+        return Distribution(asked, mantissas, question, self.engine, exponents=exponents)
 
     def __contains__(self, name: object) -> bool:
         return name in self.variables
@@ -48,54 +64,62 @@ def marginals(network: Network, query: Query, engine: Engine, runtime: Runtime) 
     evidence, history = query.evidence, jointree.history(network, every=True)
     observed = jointree.plain(evidence, engine)
     if observed is not None and (tree := history.tree_for(network, observed, None, runtime)):
-        (total, sums), homes, known = tree.joints(observed), tree.homes, tree.factors.known | observed
+        (total, sums), places, known = tree.joints(observed), tree.places, tree.factors.known | observed
     else:
-        problem, solver = rewrite(network, (), evidence, prune=False), Solver(runtime, engine.order)
-        total, found, known = (_enumerated if engine.name == "enumeration" else _propagated)(problem, solver)
-        sums, homes = list(found.values()), {name: (place, slice(None)) for place, name in enumerate(found)}
+        solver = Solver(runtime, engine.order)
+        total, found, known = (_enumerated if engine.name == "enumeration" else _summed)(
+            network, evidence, solver
+        )
+        sums = list(found.values())
+        places = dict(zip(found, ranges([len(tensor.values) for tensor in sums]), strict=True))
         if observed is not None:
             history.record(solver.seconds)
     if not total.values:
         raise impossible(network, evidence, runtime)
-    read = partial(_read, _ratios(sums, total), homes, known)
-    name = engine.name or "jointree"
-    return Marginals(_Posteriors(dict(network.variables), read, evidence, name), query, name)
+    name, ratio = engine.name or "jointree", divide(end_to_end(sums), total)
+    return Marginals(_Posteriors(dict(network.variables), ratio, places, known, evidence, name), query, name)
 
 
-def _ratios(sums: list[Tensor], total: Tensor) -> list[Ratio]:
-    least, exponent, below = RANGE - total.spread, total.exponent, total.values
-    return [
-        (np.minimum(above.values / below, 1), None)
-        if above.spread < least and above.exponent == exponent
-        else divide(above, total)
-        for above in sums
-    ]
-
-
-def _read(
-    ratios: list[Ratio], homes: dict[str, tuple[int, slice]], known: Mapping[str, int], variable: Variable
-) -> Ratio:
-    if variable.name in known:
-        certain = np.zeros(variable.size)
-        certain[known[variable.name]] = 1
-        return certain, None
-    place, rows = homes[variable.name]
-    mantissas, exponents = ratios[place]
-    return mantissas[rows], None if exponents is None else exponents[rows]
-
-
-Sums = tuple[Tensor, dict[str, Tensor], dict[str, int]]  # the total, the marginals and the certain states
-
-
-def _enumerated(problem: Problem, solver: Solver) -> Sums:
+def _enumerated(network: Network, evidence: Evidence, solver: Solver) -> Sums:
+    problem = rewrite(network, (), evidence, prune=False)
     free = enumeration.free_variables(problem)
     worlds = enumeration.joint(problem, free, solver.runtime)
     sums = {name: contract(worlds, ONE, frozenset([name])) for name in free}
     return contract(worlds, ONE, frozenset()), sums, factors_of(problem).known
 
 
-def _propagated(problem: Problem, solver: Solver) -> Sums:
-    factors, plan = solver.plan(factors_of(problem), runs=3)
+def _summed(network: Network, evidence: Evidence, solver: Solver) -> Sums:
+    """From one tree; or from one for each leaf of the graph, if leaving the others out saves more."""
+    problem = rewrite(network, (), evidence, prune=False)
+    factors, plan = solver.search(factors_of(problem), runs=3)
+    seconds = plan.seconds if plan else math.inf
+    leaves = (
+        [v for name, v in network.variables.items() if not network.children[name]] if seconds > COSTLY else []
+    )
+    if len(leaves) > 1 and _apart_seconds(network, evidence, leaves) < min(seconds / 2, HOUR):
+        sums, known = dict[str, Tensor](), dict[str, int]()
+        for leaf in leaves:
+            problem = rewrite(network, [leaf], evidence)
+            total, found, certain = _propagated(problem, *solver.plan(factors_of(problem), runs=3), solver)
+            sums |= found
+            known |= certain
+        return total, sums, known
+    if plan is None:
+        raise hopeless()
+    return _propagated(problem, factors, plan, solver)
+
+
+def _apart_seconds(network: Network, evidence: Evidence, leaves: list[Variable]) -> float:
+    """The predicted time of a plan for each leaf, judged from a few of them."""
+    seconds = []
+    for leaf in leaves[:: 1 + len(leaves) // 8]:
+        factors = factors_of(rewrite(network, [leaf], evidence))
+        plan = planner.plan(factors.scopes, factors.sizes, runs=0)
+        seconds.append(plan.seconds + PLANNING_SECONDS * plan.leaves if plan else math.inf)
+    return len(leaves) * sum(seconds) / len(seconds)
+
+
+def _propagated(problem: Problem, factors: Factors, plan: planner.Plan, solver: Solver) -> Sums:
     total, sums = solver.marginals(factors, plan)
     for name, states in factors.possible.items():
         sums[name] = sums[name].placed({name: states}, {name: problem.nodes[name].size})

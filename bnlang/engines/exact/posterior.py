@@ -19,6 +19,7 @@ from bnlang.model.formula import Is
 from bnlang.model.network import Network
 from bnlang.model.query import Do, Engine, Evidence, Query
 from bnlang.model.results import Distribution, Number
+from bnlang.model.tables import one_hot
 from bnlang.model.variable import Variable, configurations
 
 ENTRY_BYTES = 48  # for each entry of a result, while it is worked out
@@ -52,7 +53,9 @@ def joint(
 
 def with_certain(tensor: Tensor, name: str, size: int, state: int) -> Tensor:
     """With an axis for a variable whose state is known."""
-    return contract(tensor, Tensor((name,), np.arange(size) == state, 0), frozenset([*tensor.scope, name]))
+    return contract(
+        tensor, Tensor((name,), one_hot(np.array(state), size), 0), frozenset([*tensor.scope, name])
+    )
 
 
 def _single(

@@ -29,15 +29,22 @@ class Solver:
     ) -> None:
         self.runtime, self.order, self.budget, self.seconds = runtime, order, budget, 0.0
 
-    def plan(
+    def search(
         self, factors: Factors, keep: Collection[str] = (), late: Collection[str] = (), runs: float = 1
-    ) -> tuple[Factors, planner.Plan]:
+    ) -> tuple[Factors, planner.Plan | None]:
         """A plan, and the factors that it is for: they are simplified if it would be costly."""
         plan = planner.plan(factors.scopes, factors.sizes, keep, late, self.order, runs=0)
         if plan is None or runs * plan.seconds > SIMPLIFY_SECONDS * plan.leaves:
             factors = consistent(factors, keep)
             late = {name for name in late if name in factors.sizes}
             plan = planner.plan(factors.scopes, factors.sizes, keep, late, self.order, runs)
+        return factors, plan
+
+    def plan(
+        self, factors: Factors, keep: Collection[str] = (), late: Collection[str] = (), runs: float = 1
+    ) -> tuple[Factors, planner.Plan]:
+        """As `search`, but it refuses where that finds no plan."""
+        factors, plan = self.search(factors, keep, late, runs)
         if plan is None:
             raise hopeless()
         return factors, plan

@@ -6,8 +6,9 @@ cannot hold them all does each entry get an exponent of its own.
 """
 
 import math
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from decimal import Decimal
+from itertools import accumulate, pairwise, starmap
 from typing import Any, NamedTuple, TypeAlias
 
 import numpy as np
@@ -152,11 +153,29 @@ def add(a: Tensor, b: Tensor) -> Tensor:
     return packed(a.scope, merged(a.parts(), b.parts()))
 
 
+def ranges(lengths: Iterable[int]) -> Iterator[slice]:
+    """Where things of some lengths lie when they are put end to end."""
+    return starmap(slice, pairwise(accumulate(lengths, initial=0)))
+
+
+def end_to_end(vectors: Sequence[Tensor]) -> Tensor:
+    """The entries of tensors with one axis each, along one nameless axis."""
+    _, arrays, spreads, exponents = zip(*vectors or [Tensor((), np.zeros(1), 0)], strict=True)
+    values, spread = np.concatenate(arrays), max(spreads)
+    if spread < math.inf and len(set(exponents)) == 1:
+        return Tensor(("",), values, spread, exponents[0])
+    each = [e if s == math.inf else [e] * len(a) for a, s, e in zip(arrays, spreads, exponents, strict=True)]
+    return Tensor(("",), values, math.inf, np.concatenate(each))
+
+
 def divide(above: Tensor, below: Tensor) -> Ratio:
-    """A quotient that is a probability. 0/0 is NaN."""
+    """A quotient that is a probability. 0/0 is NaN, but a `below` over no variables is not 0."""
+    plain = above.spread + below.spread < RANGE and above.exponent == below.exponent
+    if plain and not below.scope:
+        return np.minimum(above.values / below.values, 1), None
     below = below.arranged(above.scope)
-    with np.errstate(invalid="ignore", divide="ignore"):
-        if above.spread + below.spread < RANGE and above.exponent == below.exponent:
+    with np.errstate(invalid="ignore"):
+        if plain:
             return np.minimum(above.values / below.values, 1), None
         (top, up), (bottom, down) = above.parts(), below.parts()
         mantissas, exponents = top / bottom, np.where(top, up - down, 0)
