@@ -9,7 +9,7 @@ from typing import Any
 
 import click
 
-from bnlang import files
+from bnlang import files, formats
 from bnlang.cli.common import FAILED, Outcome, json_option, options, reporting, runtime_options
 from bnlang.cli.programs import is_rubric, opened, student_option
 from bnlang.diagnostics import Error, FileError, SetupError
@@ -59,6 +59,7 @@ def test(names: tuple[str, ...], junit: Path | None, student: str, format: str |
     with reporting(format) as outcome:
         runtime, suites = outcome.runtime(**limits), []
         found = list(dict.fromkeys(testing.programs(names)))
+        _not_a_model(junit)
         _spare([junit], {Path(name).resolve() for name in found})
         parts = cache(lambda: _named_by_rubrics(found))
         for name in found:
@@ -89,6 +90,15 @@ def _spare(outputs: Iterable[Path | None], inputs: Collection[Path]) -> None:
     for path in outputs:
         if path and path.resolve() in inputs:
             raise FileError(f"this would overwrite {path}, which is an input", "give the output another name")
+
+
+def _not_a_model(*outputs: Path | None) -> None:
+    """`--junit *.bn` would take the first program for its output."""
+    for path in filter(None, outputs):
+        if (extension := files.extension(path)) in formats.FORMATS and extension != ".xml":
+            raise FileError(
+                f"{path} is the name of a model, not of this output", "give the output another name"
+            )
 
 
 def _remind(outcome: Outcome, variant: Variant) -> None:
@@ -130,6 +140,8 @@ def grade(path: Path, paths: tuple[Path, ...], student: str | None, **given: Any
     folder for each student.
     """
     csv, gradescope, folder = given["csv"], given["gradescope"], given["feedback"]
+    if csv and gradescope and csv.resolve() == gradescope.resolve():
+        raise click.UsageError("--csv and --gradescope name the same file")
     if gradescope and len(paths) > 1:
         raise click.UsageError("--gradescope writes the results of one submission; for a class, use --csv")
     with reporting(given["format"]) as outcome:
@@ -147,6 +159,7 @@ def grade(path: Path, paths: tuple[Path, ...], student: str | None, **given: Any
         names = reports.file_names(entry.student for entry in found)
         letters = [folder / f"{name}.txt" for name in names] if folder else []
         _spare([csv, gradescope, *letters], ours | {entry.path.resolve() for entry in found})
+        _not_a_model(gradescope)
         limits = Limits(given["seconds"], bytes_in(given["memory"]))
         marked = list(classes.grade(rubric, variant, found, student, runtime, limits))
         _write(marked, csv, gradescope, letters)
@@ -214,7 +227,7 @@ def handout(
         )
     with reporting() as outcome:
         rubric = Rubric.read(path, Runtime())
-        lines = [*students, *(files.read_source(listed).text.split("\n") if listed else ())]
+        lines = [*students, *(roster.ids_in(listed) if listed else ())]
         ids = list({identity(line): line.strip() for line in lines if line.strip()}.values())
         variant, ours = rubric.variant(""), rubric.named_files()
         if variant.drawn and not ids:
@@ -226,6 +239,9 @@ def handout(
         for index, (student, name) in enumerate(folders.items()):
             solved = handouts.solve(rubric, student, speaking=True, explaining=True)
             outcome.print(solved.failures())
+            handouts.spare_work(to / name / roster.STARTER, solved.variant)
+            if variant.drawn and identity(name) != identity(student):
+                outcome.print([Note(f"the folder of {student} is {name}, so grade it with --student")])
             for root, contents in ((to, handouts.handout), (solutions, handouts.solution)):
                 made |= {root / name / file: data for file, data in contents(solved, format).items()}
             outcome.printer.watch("writing", (index + 1) / len(folders))
@@ -233,6 +249,8 @@ def handout(
         for target, data in made.items():
             reports.write_file(target, data)
         _remind(outcome, variant)
+        advice = "give it a constant that is set once, or put {NAME} in a question's text"
+        outcome.print(Note(f"{at}: the handout does not tell this draw; {advice}") for at in variant.untold)
         outcome.print([Note(f"wrote the handouts to {to}, and the solutions to {solutions}")])
 
 
@@ -251,6 +269,7 @@ def autograder(path: Path, target: Path, seconds: float, memory: str, field: str
         outcome.print(solved.failures())
         classes.require_questions(rubric, variant)
         _spare([target], rubric.named_files())
+        _not_a_model(target)
         pack(rubric, target, ["--seconds", f"{seconds:g}", "--memory", memory, "--id", field])
         _remind(outcome, variant)
         outcome.print([Note(f"wrote {target}")])

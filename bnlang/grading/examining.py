@@ -66,23 +66,9 @@ def only_argument(call: ast.Call, form: str) -> ast.Expression:
 
 def answer_name(call: ast.Call) -> str:
     name = only_argument(call, "answer(q1)")
-    if not isinstance(name, ast.Name):
+    if not isinstance(name, ast.Name) or quote(name.text) != name.text:
         raise QueryError("answer takes the name of a constant", "the form is answer(q1)", name.span)
     return name.text
-
-
-def answers_first(node: ast.Expression) -> ast.Expression:
-    """A condition with each answer on the left of its `=`, and read as a set beside `set(...)`."""
-    match node:
-        case ast.Operation(span, "=" | "!=" as sign, (left, right)):
-            if is_call(right, "answer") and not is_call(left, "answer"):
-                left, right = right, left
-            if is_call(left, "answer") and isinstance(right, ast.Call) and is_call(right, "set"):
-                left = ast.Call(left.span, right.name, ((left,),), ())
-            return ast.Operation(span, sign, (left, right))
-        case ast.Operation():
-            return ast.rebuilt(node, answers_first)
-    return node
 
 
 def standing_for(value: Constant, call: ast.Call) -> Term | ast.Expression:

@@ -1,8 +1,10 @@
 """What comes of a rubric besides marks: the questions, a starter file, the worked solution and the key."""
 
 from collections.abc import Iterable, Iterator
+from pathlib import Path
 from typing import NamedTuple
 
+from bnlang import files
 from bnlang.checker.scope import Pending
 from bnlang.checker.state import Constant
 from bnlang.diagnostics import FileError, Source
@@ -19,6 +21,7 @@ from bnlang.model.variable import quote, string
 from bnlang.render import blocks, markup
 from bnlang.render.characters import visible
 from bnlang.syntax import ast
+from bnlang.syntax.parser import parse
 
 EXTENSIONS = {"markdown": "md", "html": "html", "latex": "tex", "text": "txt"}
 
@@ -93,9 +96,10 @@ def _givens(solved: Solved) -> Iterator[Result]:
 def _opening(solved: Solved) -> Iterator[str]:
     if solved.variant.drawn:
         yield visible(f"# Variant of {solved.student}")
-        yield from (
-            f"let {name} = {written(value, MARKING)}" for name, value in solved.variant.picked.items()
-        )
+        for name, value in solved.variant.picked.items():
+            parts = ast.walk(value) if isinstance(value, ast.Expression) else ()
+            event = any(isinstance(x, ast.Operation | ast.Indexed) for x in parts)  # it needs its variables
+            yield "# " * event + f"let {name} = {written(value, MARKING)}"
 
 
 def starter(solved: Solved) -> str:
@@ -119,6 +123,17 @@ def starter(solved: Solved) -> str:
             lines += (f"# let {name} = ...  ({form(solved.answers.get(name, Pending()))})" for name in names)
             told.update(names)
     return "\n".join(lines) + "\n"
+
+
+def spare_work(path: Path, variant: Variant) -> None:
+    """A starter may be replaced, but not one that has been filled in."""
+    if not path.is_file():
+        return
+    for node in parse(files.read_source(path)).statements:
+        given = isinstance(node, ast.Let) and node.name.text in variant.picked
+        if not (given or isinstance(node, ast.Var | ast.Network)):
+            hint = "move it away, or name another folder with --to"
+            raise FileError(f"this would overwrite {path}, which is not a blank starter", hint)
 
 
 def key(solved: Solved) -> str:

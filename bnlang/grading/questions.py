@@ -10,11 +10,11 @@ from bnlang.checker.scope import NotYet, Pending
 from bnlang.checker.state import Constant
 from bnlang.checker.terms import Ask, Calculation, Term, leaves
 from bnlang.diagnostics import ParseError
+from bnlang.grading.answers import answers_first
 from bnlang.grading.examining import (
     Examiner,
     Place,
     answer_name,
-    answers_first,
     asks_model,
     is_call,
     standing_for,
@@ -46,7 +46,7 @@ def _misplaced(checker: Checker, node: ast.Statement, explain: bool = False) -> 
 
 def condition(runner: Runner, node: ast.Assert) -> Calculation:
     commands.allow(node.clauses, "given", "using", "within")
-    calculation = commands.calculation(runner, answers_first(node.condition), node.clauses)
+    calculation = commands.calculation(runner, answers_first(node.condition, runner.scope), node.clauses)
     calculations.require(calculation.term, ["truth"], node.condition.span)
     return calculation
 

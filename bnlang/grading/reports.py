@@ -140,7 +140,7 @@ def file_names(students: Iterable[str]) -> Iterator[str]:
     """For each student a name that is safe on any file system, and unlike the others in any letter case."""
     taken: set[str] = set()
     for student in students:
-        name = re.sub(r"^[-.]|[^\w@.+-]|\.$", "_", student)[:60] or "_"
+        name = re.sub(r"^[-. ]|[^\w@.+'’ (),-]|[. ]$", "_", student[:60]) or "_"
         while name.casefold() in taken:
             name += "_"
         taken.add(name.casefold())

@@ -1,13 +1,14 @@
 """Finds each student's file, and reads its bytes."""
 
 import os
+import re
 from collections import Counter
 from collections.abc import Collection, Sequence
 from pathlib import Path
 from typing import NamedTuple
 
 from bnlang import files, formats
-from bnlang.diagnostics import Error, FileError, listing
+from bnlang.diagnostics import Error, FileError, Span, listing
 from bnlang.grading.variants import identity
 
 STARTER = "answers.bn"
@@ -66,6 +67,15 @@ def entries(
         _in_folder(name, path, given) if _is_folder(path) else Entry(name, path)
         for name, path in zip(names, paths, strict=True)
     ]
+
+
+def ids_in(path: Path) -> list[str]:
+    """One a line. A spreadsheet's whole row would silently draw another variant than its ID does."""
+    source = files.read_source(path)
+    if separator := re.search(r"[,;\"]|(?<=\S)\t+(?=\S)", source.text):
+        hint = "keep only the IDs, one a line, with no heading or quotes"
+        raise FileError("this line holds more than an ID", hint, Span(source, *separator.span()))
+    return source.text.split("\n")
 
 
 def _is_ours(path: Path, ours: Collection[Path]) -> bool:

@@ -66,6 +66,7 @@ class Variant(NamedTuple):
     drawn: tuple[int, ...]
     script: list[Question | Result]
     picked: dict[str, Constant]  # the values that a student is told
+    untold: list[Span]  # draws that are neither among those nor in a question's text
     allowed: tuple[str, ...]
     has_secret: bool
     end: State
@@ -166,13 +167,17 @@ class _Author(Examiner):
         self.prelude: Prelude = ()
         self.networks: dict[str | None, tuple[Place, Prelude]] = {}
         self.picked: dict[str, Constant] = {}
+        self.draws: dict[Span, str] = {}  # the constant that each pick is for, if any
+        self.mentioned: set[str] = set()  # in titles and texts
         self.naming = ""  # the constant that is being drawn
 
     def read(self) -> Variant:
         self.block(self.statements)
         self.finish()
         drawn, secret = tuple(self.dice.drawn), bool(self._secret())
-        return Variant(drawn, self.script, self.picked, self._allowed(), secret, self.state)
+        told = self.mentioned | set(self.picked)
+        untold = [span for span, name in self.draws.items() if name not in told and not name.startswith("_")]
+        return Variant(drawn, self.script, self.picked, untold, self._allowed(), secret, self.state)
 
     def place(self) -> Place:
         return Place(self.state.copy(), self.scope.loop, self.personal)
@@ -207,12 +212,14 @@ class _Author(Examiner):
         if not self.uses and self.note_let(node):
             self._on_key_if_any(Examiner.let, node)
             return
-        self.naming = name
+        self.naming, again = name, name in self.draws.values()
         try:
             super().let(node)
         finally:
             self.naming = ""
-        if len(self.dice.drawn) > drawn and not name.startswith("_") and name in self.state.constants:
+        if again:  # no one value would hold for the whole handout
+            self.picked.pop(name, None)
+        elif len(self.dice.drawn) > drawn and not name.startswith("_") and name in self.state.constants:
             self.picked[name] = self.state.constants[name]
 
     def pick(self, call: ast.Call) -> Term | ast.Expression:
@@ -222,6 +229,7 @@ class _Author(Examiner):
             raise QueryError(
                 "pick has nothing to choose from", "write pick(0.1, 0.2) or pick(1..9)", call.span
             )
+        self.draws[call.span] = self.naming
         return self.scope.resolve(choices[self.dice.draw(self._secret(), self.naming, len(choices))])
 
     def _holds(self, condition: ast.Expression) -> Assertion:
@@ -310,6 +318,7 @@ class _Author(Examiner):
 
         def value(found: re.Match[str]) -> str:
             name = ast.Name(span, found[1])
+            self.mentioned.add(name.text)
             if isinstance(constant := self.scope.constant(name), Pending):
                 raise NotYet
             if constant is None and self.scope.doubts(name.text):

@@ -79,8 +79,13 @@ class Runner(Checker):
         return declarations.value_of(self.scope, node.value)
 
     def literally(self, node: ast.Let) -> Constant:
-        """The value of an answer. A lone word needs no declaration, since there may be no model."""
+        """The value of an answer. A lone word, or `+R`, needs no declaration, since there may be no model."""
         word = self.scope.resolve(node.value)
+        match word:
+            case ast.Operation(_, "plus" | "minus", (ast.Name() as name,)) if (
+                self.scope.constant(name) is None
+            ):
+                return declarations.frozen(self.scope, word)
         if not isinstance(word, ast.Name):
             return Runner.meaning(self, node)
         truth = TRUTH.get(word.text.lower()) if len(word.text) > 1 else None  # `T` may name a variable

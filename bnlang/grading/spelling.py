@@ -1,28 +1,29 @@
 """Values as a student would write them, for handouts and keys."""
 
+from collections.abc import Callable
 from decimal import Decimal
 
 from bnlang.checker import calculations
 from bnlang.checker.state import Constant
+from bnlang.checker.terms import Known
 from bnlang.interpreter import arithmetic, showing
 from bnlang.model import numbers
 from bnlang.model.results import Distribution, MostProbable, Number
-from bnlang.model.variable import Variable, quote, string
+from bnlang.model.variable import Variable, quote, spell_value, string
 from bnlang.syntax import ast
 
 READING = 4  # significant digits for a person
 MARKING = 12  # and for `=` with no tolerance
+_PREFIXES = {"plus": "+", "minus": "-", "not": "not "}
+_INVERSES = {"neg": "-", "inv": "/"}
 
 
 def written(value: Constant, digits: int) -> str:
     """What may follow `let name =`. A number that is known exactly stays exact."""
     if isinstance(value, ast.Name):
         return string(value.text)
-    if isinstance(value, ast.List):
-        items = (quote(x.text) if isinstance(x, ast.Name) else written(x, digits) for x in value.items)
-        return f"[{', '.join(items)}]"
     if isinstance(value, ast.Expression):
-        return written(value.value, digits) if isinstance(value, ast.Literal) else value.span.text
+        return syntax(value, digits, quote)
     match result := calculations.known(value).result:
         case Number(value=number) if number is not None:
             return numbers.show(number, digits) if isinstance(number, Decimal) else numbers.spell(number)
@@ -31,6 +32,47 @@ def written(value: Constant, digits: int) -> str:
         case MostProbable():
             return f"[{', '.join(map(Variable.label, result.variables, result.candidates[0].states))}]"
     return showing.inline(result)
+
+
+def syntax(node: ast.Expression, digits: int, name: Callable[[str], str]) -> str:
+    """The value of a list or an event. Its own text may name constants that have changed since."""
+
+    def spelt(part: ast.Expression) -> str:
+        return syntax(part, digits, name)
+
+    def listed(parts: ast.Expressions) -> str:
+        return ", ".join(map(spelt, parts))
+
+    def operand(part: ast.Expression) -> str:
+        text = spelt(part)
+        signed = isinstance(part, ast.Operation) or text.startswith("-")
+        return f"({text})" if signed or (isinstance(part, ast.Literal) and "/" in text) else text
+
+    def following(sign: str, part: ast.Expression) -> str:
+        if isinstance(part, ast.Operation) and part.operator in _INVERSES:
+            sign, part = _INVERSES[part.operator], part.operands[0]
+        return f" {sign} {operand(part)}"
+
+    match node:
+        case ast.Name():
+            return "_" if ast.is_blank(node) else name(node.text)
+        case ast.Literal(_, Known(result=result)):
+            return written(result, digits)
+        case ast.Literal(_, value):
+            return spell_value(value) if isinstance(value, str) else written(value, digits)
+        case ast.List(_, items):
+            return f"[{listed(items)}]"
+        case ast.Indexed(_, base, indices):
+            return f"{base}[{listed(indices)}]"
+        case ast.Call(_, function, before, _):
+            return f"{function.text}({'; '.join(map(listed, before))})"
+        case ast.Pair() | ast.Range():
+            return (": " if isinstance(node, ast.Pair) else "..").join(map(spelt, ast.parts(node)))
+        case ast.Operation(_, sign, (only,)):
+            return _PREFIXES[sign] + operand(only)
+        case ast.Operation(_, sign, (first, *rest)):
+            return operand(first) + "".join(following(sign, part) for part in rest)
+    return node.span.text
 
 
 def form(value: Constant) -> str:

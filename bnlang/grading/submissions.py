@@ -1,5 +1,6 @@
 """Reads a submission, which is untrusted: only its model and its constants, and only the allowed files."""
 
+import re
 from collections.abc import Mapping
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -18,7 +19,10 @@ from bnlang.model.variable import quote, string
 from bnlang.syntax import ast
 from bnlang.syntax.parser import parse
 
-_UNREAD = ("query", "print", "assert", "explain", "show", "draw", "sample", "compare", "predict", "save")
+# Statements that are plainly no part of the model. Any other line might be a misspelt one that is.
+_APART = re.compile(
+    r"(?:let|query|print|assert|explain|show|draw|sample|compare|predict|save|observe|retract|suppose|Pr?)\b"
+)
 
 
 class Model(NamedTuple):
@@ -149,10 +153,9 @@ class _Reader(Runner):
             super().report(error)
 
     def _doubt(self, node: ast.Statement) -> None:
-        """Notes what a failed statement may cost. Of a table, the edges are kept."""
+        """Notes what a failed statement of the model may cost. Of a table, the edges are kept."""
         super()._doubt(node)
-        words = node.span.text.split()
-        if isinstance(node, ast.Let | ast.For) or words[0] in ("let", *_UNREAD):
+        if isinstance(node, ast.Let | ast.For) or _APART.match(node.span.text):
             return
         error = ModelError(f"line {node.span.line} has a mistake")
         lost = isinstance(node, ast.Edges) or not self._keep_edges(node)

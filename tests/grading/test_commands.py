@@ -94,3 +94,18 @@ def test_a_cluster_gives_the_same_marks(confined):
     with distributed.LocalCluster(**options) as cluster:
         records = confined.records("rubric.bn", *paths, "--cluster", cluster.scheduler_address)
     assert [record["score"] for record in records] == [8, 7, 0]
+
+
+@pytest.mark.parametrize(
+    "words",
+    [
+        "test --junit ann.bn bob.bn",
+        "grade rubric.bn --gradescope ann.bn bob.bn",
+        "autograder rubric.bn ann.bn",
+        "grade rubric.bn bob.bn --csv same --gradescope same",
+    ],
+)
+def test_an_output_never_takes_the_place_of_a_program_or_of_another_output(course, words):
+    ann, _ = (course.write(name, course.right) for name in ("ann.bn", "bob.bn"))
+    assert course(*words.split()).exit_code == 2
+    assert ann.read_text() == course.right

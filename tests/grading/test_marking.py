@@ -208,3 +208,35 @@ def test_the_instructor_is_warned_of_doubtful_questions(course):
     course.write("rubric.bn", 'use "solution.bn"\nquestion "Q" { assert P(+H) > 0.9 }')
     result = course("grade", "rubric.bn", *(course.write(f"s{i}.bn", course.right) for i in range(5)))
     assert "the key itself fails" in result.stderr and "none of 5 students" in result.stderr
+
+
+@pytest.mark.parametrize(("answer", "right"), [("undefined", True), ("0", False)])
+def test_a_replay_in_which_no_sample_survives(course, answer, right):
+    assertion = "answer(a) = key(P(+H | +W)) within 1% using rejection(uniforms: [0.5, 0.5, 0.3, 0.5])"
+    assert course.holds(assertion, f"let a = {answer}")[0] == right
+    assert "failed" not in course("handout", "rubric.bn").output
+    assert course("grade", "rubric.bn", "solutions/key.bn").exit_code == 0
+
+
+def test_an_answer_that_no_student_could_name_is_a_mistake_of_the_rubric(course):
+    rubric = course.write("r.bn", 'question "Q" { assert answer("part a") = 1 }')
+    assert "the name of a constant" in course("check", rubric).stderr
+
+
+@pytest.mark.parametrize(
+    ("wanted", "right", "wrong"),
+    [
+        ("[yes, no]", "[true, False]", "[no, yes]"),
+        ("[key(dsep(S; W)), key(dsep(S; W | H))]", "[Yes, no]", "[yes, yes]"),
+        ("[+R, -S]", "[S=no, +R]", "[+R, +S]"),
+        ("[+R, -S]", "[-S, R=true]", "[+R]"),
+        ("key(parents(W))", "R", "S"),
+        ("key(map(R | +H))", "+R", "-R"),
+    ],
+)
+def test_each_fair_way_to_write_an_answer(course, wanted, right, wrong):
+    for model in ("", course.lawns):
+        marks = [course.holds(f"answer(a) = {wanted}", f"{model}let a = {x}")[0] for x in (right, wrong)]
+        assert marks == [True, False]
+    assert "failed" not in course("handout", "rubric.bn").output
+    assert course("grade", "rubric.bn", "solutions/key.bn").exit_code == 0

@@ -232,3 +232,10 @@ def test_damaged_submissions_all_get_reports(course):
         assert all(
             test["output"] or record["problem"] for test in record["tests"] if test["status"] == "failed"
         )
+
+
+@pytest.mark.parametrize("line", ["observe +H,", "P(+H |", "query(P(+H)", "suppose { cpt S: }"])
+def test_a_mistake_in_a_statement_that_is_not_read_costs_nothing(course, line):
+    scores, said = course.mark(f"{course.right}{line}\n")
+    assert scores == [2, 3, 2, 1]
+    assert line in said

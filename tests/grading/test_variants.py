@@ -154,3 +154,40 @@ def test_the_example_assignment(confined):
         ["dev", "dev.bn", "2", "20", "0", "2", "0", "0", "0", "0"],
         ["eli", "eli.bn", "0", "20", "0", "0", "0", "0", "0", "0"],
     ]
+
+
+DRAWING = 'let course_secret = "x"\nlet p = pick(1..999) / 1000\n'
+
+
+def test_handouts_may_be_made_again_but_spare_a_filled_in_starter(course):
+    course.write("r.bn", DRAWING + 'var A\ncpt A: p\nquestion "Q" { assert same_tables() }')
+    assert [course("handout", "r.bn", "--student", "ann").exit_code for _ in range(2)] == [0, 0]
+    starter = course.write("handouts/ann/answers.bn", "var A\ncpt A: 0.5")
+    assert course("handout", "r.bn", "--student", "ann").exit_code == 2
+    assert starter.read_text() == "var A\ncpt A: 0.5"
+
+
+def test_a_folder_of_a_handout_is_graded_as_the_same_student(course):
+    course.write("r.bn", DRAWING + 'question "Q" { assert answer(q1) = [p, 1 - p] }')
+    course("handout", "r.bn", "--students", course.write("ids.txt", "o'neil@x.edu\nAnn Lee\t\n"))
+    assert [record["score"] for record in course.records("r.bn", "solutions")] == [1, 1]
+    assert "grade it with --student" in course("handout", "r.bn", "--student", "2027/15").output
+    refused = course("handout", "r.bn", "--students", course.write("ids.csv", "ann@x.edu,Ann\n"))
+    assert (refused.exit_code, "more than an ID" in refused.output) == (2, True)
+
+
+@pytest.mark.parametrize(
+    ("drawing", "text", "told"),
+    [
+        ("cpt A: pick(0.1, 0.2)", "", False),
+        ("let q = pick(1..9); let q = q / 10; cpt A: q", "", False),
+        ("for i in 1..2 { let q = pick(0.1, 0.2) }; cpt A: q", "{q}", True),
+        ("let e = pick(+A, -A); cpt A: 0.5", "", True),
+    ],
+)
+def test_a_handout_gives_no_stale_draw_and_says_what_it_leaves_out(course, drawing, text, told):
+    course.write("r.bn", f'var A\n{drawing}\nquestion "Q" (text: "{text}") {{ assert same_tables() }}')
+    assert ("does not tell" not in course("handout", "r.bn", "--student", "ann").output) == told
+    starter = Path("handouts/ann/answers.bn")
+    assert "let q" not in starter.read_text()
+    assert course("check", starter).exit_code == 0
