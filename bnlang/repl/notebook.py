@@ -42,25 +42,28 @@ class Magic:
         try:
             if cell is None:
                 return _run(self.shared.session, line, keep_last=True)
-            return _run(self._network(line.split()).session, cell, keep_last=False)
+            return self._cell(line.split(), cell)
         except Error as failure:
             lines = [text for error in failure.errors for text in errors.render(error)]
             raise CellError(failure.message, lines) from None
 
-    def _network(self, words: list[str]) -> Net:
-        new, names = "--new" in words, [word for word in words if word != "--new"]
-        if not names:
-            self.shared = Net() if new else self.shared
-            return self.shared
-        if len(names) > 1 or not names[0].isidentifier():
+    def _cell(self, words: list[str], text: str) -> Result | None:
+        """A new network takes the old one's place only once the cell has run."""
+        names = [word for word in words if word != "--new"]
+        if len(names) > 1 or not all(map(str.isidentifier, names)):
             raise QueryError(
                 "this is not how %%bn is written", "write %%bn [--new] [NAME], and the statements below"
             )
-        net = self.shell.user_ns.get(names[0], Net())
+        net = self.shell.user_ns.get(names[0], Net()) if names else self.shared
         if not isinstance(net, Net):
             raise QueryError(f"the Python variable {names[0]} is not a network", "choose another name")
-        net = self.shell.user_ns[names[0]] = Net() if new else net
-        return net
+        net = Net() if "--new" in words else net
+        result = _run(net.session, text, keep_last=False)
+        if names:
+            self.shell.user_ns[names[0]] = net
+        else:
+            self.shared = net
+        return result
 
 
 def _run(session: Session, text: str, keep_last: bool) -> Result | None:

@@ -13,6 +13,7 @@ from bnlang import files
 from bnlang.checker.context import beside
 from bnlang.checker.state import Constant, State
 from bnlang.diagnostics import Error, FileError, Source
+from bnlang.grading import spelling
 from bnlang.interpreter.loading import is_program
 from bnlang.interpreter.session import Session
 from bnlang.model.results import Number, Result, Truth
@@ -31,18 +32,40 @@ def save(transcript: Transcript, target: Path) -> str:
         raise FileError(f"{target} is not the name of a script", hint)
     inputs = [(entry, written(entry.source)) for entry in transcript.entries]
     _refuse_own_input(inputs, target)
+    _confirm(transcript, target)
     replaced = _replaced([statement for _, statements in inputs for statement in statements])
-    texts = (
-        edited(entry.source.text, _edits(entry, statements, replaced, target.parent)).strip("\n")
-        for entry, statements in inputs
-    )
-    text, summary = "".join(f"{text}\n" for text in texts if text.strip()), "the statements that stand"
-    try:
-        rehearse(Session(transcript.session.runtime), Source(str(target), text, target.parent), prompt=False)
-    except Error:
+    for dropped in [set(), replaced] if replaced else [replaced]:
+        texts = (
+            edited(entry.source.text, _edits(entry, statements, dropped, target.parent)).strip("\n")
+            for entry, statements in inputs
+        )
+        text, summary = "".join(f"{text}\n" for text in texts if text.strip()), "the statements that stand"
+        if _rebuilds(Source(str(target), text, target.parent), transcript.session):
+            break
+    else:
         text, summary = _snapshot(transcript.session.state), "the model, constants and evidence as they stand"
     files.write_text(target, text)
     return summary
+
+
+def _confirm(transcript: Transcript, target: Path) -> None:
+    """Someone's own file is replaced only at the second asking."""
+    first = target.resolve() not in transcript.targets
+    transcript.targets.add(target.resolve())
+    if first and os.path.isfile(target) and target.stat().st_size:  # noqa: PTH113 (it never raises)
+        raise FileError(
+            f"{target} already exists", "choose another name, or repeat this command to replace it"
+        )
+
+
+def _rebuilds(script: Source, session: Session) -> bool:
+    """Whether a script runs, and leaves the model and the evidence that the session has."""
+    trial = Session(session.runtime)
+    try:
+        rehearse(trial, script, prompt=False)
+    except Error:
+        return False
+    return _snapshot(trial.state, constants=False) == _snapshot(session.state, constants=False)
 
 
 def _refuse_own_input(inputs: Sequence[tuple[Entry, list[Written]]], target: Path) -> None:
@@ -104,17 +127,17 @@ def _seen_from(folder: Path, origin: Path, name: str, is_model: bool) -> str | N
     return Path(os.path.relpath(path.resolve(), folder.resolve())).as_posix()
 
 
-def _snapshot(state: State) -> str:
+def _snapshot(state: State, constants: bool = True) -> str:
     from bnlang.formats.bn import source
 
-    lines = [_let(name, value) for name, value in state.constants.items()]
+    lines = [_let(name, value) for name, value in state.constants.items() if constants]
     lines += [f"observe {finding}" for finding in state.evidence]
     return source(state.network) + "".join(f"{line}\n" for line in lines)
 
 
 def _let(name: str, value: Constant) -> str:
     if isinstance(value, ast.Expression):
-        return f"let {name} = {value.span.text}"
+        return f"let {name} = {spelling.syntax(value, 17, string)}"
     plain = value.value if isinstance(value, Number | Truth) else value
     if plain is None or isinstance(plain, Result):
         return f"# {name} held a result that has no literal form"

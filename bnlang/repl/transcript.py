@@ -33,6 +33,7 @@ class Transcript:
     def __init__(self, session: Session, opening: str | None = None) -> None:
         self.session, self.opening = session, opening
         self.entries: list[Entry] = []
+        self.targets: set[Path] = set()  # that `:save` has been given
 
     @property
     def title(self) -> str | None:

@@ -48,3 +48,10 @@ def test_python_and_cells_reach_each_other(notebook):
     cell(notebook, "p = %bn let x = 2; for i in 1..1 {x}")
     assert notebook.ev("net.posterior('A')['true'], float(p)") == (pytest.approx(0.3), 2)
     assert "not a network" in cell(notebook, "%%bn p\nvar B")[2]
+
+
+@pytest.mark.parametrize("name", ["", "net"])
+def test_a_failed_fresh_start_keeps_the_old_network(notebook, name):
+    cell(notebook, f"%%bn {name}\n{MODEL}")
+    assert not cell(notebook, f"%%bn --new {name}\nuse nothing")[0]
+    assert cell(notebook, f"%%bn {name}\nassert P(+A) = 0.3") == (True, [], "")

@@ -178,3 +178,31 @@ def test_open_input_wants_more(text):
 @pytest.mark.parametrize("text", ["", "# {", 'print "("', "cpt A:", "P(A))", "P(A ? ", MODEL, "(" * 100])
 def test_whole_or_hopeless_input_does_not(text):
     assert not unfinished(text)
+
+
+def test_save_replaces_a_file_of_the_user_only_when_repeated(enter):
+    Path("homework.bn").write_text("# mine")
+    assert "already exists" in enter("var A", ":save homework.bn").err
+    assert Path("homework.bn").read_text() == "# mine"
+    enter(":save homework.bn", ":save new.bn", "var B", ":save new.bn")
+    assert Path("homework.bn").read_text() == "var A\n"
+    assert Path("new.bn").read_text() == "var A\nvar B\n"
+
+
+@pytest.mark.parametrize("more", [[], ["cpt A[i]: 0.2"]])
+def test_save_keeps_tables_whose_headings_only_look_alike(enter, more):
+    enter("var A[1..2]", "let i = 1", "cpt A[i]: 0.1", "let i = 2", "cpt A[i]: 0.2", *more, ":save s.bn")
+    assert list(run_saved("s.bn")[1].session.state.network.tables) == ["A[1]", "A[2]"]
+
+
+def test_a_saved_constant_keeps_its_value_when_those_in_it_change(enter, capsys):
+    constants = [
+        "let p = 1/10; let i = 1; var X[1..2]: 0..3; cpt X[1..2]: uniform; let e = -B",
+        "let row = [(1 - p) / 3, 1 - 3 * p]; let event = not (e or X[i] + 1 in [2, i..2]) and +A",
+        "for k in [A] { let same = [k] }; let p = 0.7; let i = 2; let e = +B",
+    ]
+    for text in [MODEL, *constants, "let z = P(+A)", "cpt A: 0.5"]:
+        assert enter(text).err == ""
+    assert "as they stand" in enter(":save s.bn").err
+    questions = "for x in row { print x }; P(event); P(same)"
+    assert enter(questions).out == answer(run_saved("s.bn")[1], questions, capsys) != ""
