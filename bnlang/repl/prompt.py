@@ -6,9 +6,12 @@ from platformdirs import user_state_dir
 from prompt_toolkit import PromptSession
 from prompt_toolkit.application import get_app
 from prompt_toolkit.auto_suggest import AutoSuggestFromHistory
-from prompt_toolkit.filters import completion_is_selected, is_searching
+from prompt_toolkit.buffer import CompletionState
+from prompt_toolkit.completion import CompleteEvent
+from prompt_toolkit.filters import completion_is_selected, has_completions, is_searching
 from prompt_toolkit.history import FileHistory, History, InMemoryHistory
 from prompt_toolkit.key_binding import KeyBindings, KeyPressEvent
+from prompt_toolkit.layout.processors import TabsProcessor
 
 from bnlang.checker.state import State
 from bnlang.model.query import echo
@@ -29,6 +32,7 @@ def interact(shell: Shell) -> None:
         multiline=True,
         prompt_continuation=[("class:prompt", "... ")],
         lexer=Highlighter(shell.session),
+        input_processors=[TabsProcessor(char1=" ", char2=" ")],
         style=STYLE,
         completer=Completions(shell.session),
         history=_history(),
@@ -81,6 +85,16 @@ def _keys() -> KeyBindings:
     @keys.add("enter", filter=completion_is_selected)
     def choose(event: KeyPressEvent) -> None:
         event.current_buffer.complete_state = None
+
+    @keys.add("tab", filter=~is_searching & ~has_completions)
+    def complete(event: KeyPressEvent) -> None:
+        """At once: a Tab that overtakes the menu, as on a slow line, would be lost."""
+        buffer, asked = event.current_buffer, CompleteEvent(completion_requested=True)
+        offers = list(buffer.completer.get_completions(buffer.document, asked))
+        if len(offers) == 1:
+            buffer.apply_completion(offers[0])
+        elif offers:
+            buffer.complete_state = CompletionState(buffer.document, offers)
 
     @keys.add("}", filter=~is_searching)
     def close(event: KeyPressEvent) -> None:

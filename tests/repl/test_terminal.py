@@ -111,3 +111,10 @@ def test_history_lasts_and_is_searched_and_suggested(start):
     second.type(CTRL_R + "40", until="bn> 40 + 2")
     second.enter("\r", until="42")
     second.type(UP, until="42\nbn> 40 + 2")
+
+
+def test_a_tab_typed_ahead_completes_and_a_pasted_one_indents(start):
+    terminal = start()
+    terminal.enter("\x1b[200~var Weather: sun, drizzle\r\tcpt Weather: 0.75, _\x1b[201~", until="1 variable")
+    assert "...     cpt Weather" in terminal.text
+    terminal.enter("P(Weather=dr\t)", until="P(Weather=drizzle) = 0.25")
