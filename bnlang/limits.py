@@ -7,6 +7,7 @@ TABLE_ENTRIES = 2**24  # in one conditional table
 FORMULA_VALUES = 1_000_000  # combinations of values that one operator is evaluated on
 LOOP_STEPS = 1_000_000  # statements run by the loops of one program
 RANGE = 1_000_000  # items in one range or list
+COPIED = 20_000  # terms that a list or an event in a constant takes from other constants
 NESTING = 64  # brackets, blocks and operators inside one another
 USE_DEPTH = 16  # files that use files
 MAGNITUDE = 10_000_000  # numbers stay between 10^-MAGNITUDE and 10^MAGNITUDE

@@ -1,12 +1,13 @@
 """Checks what `query`, `print`, `assert` and `let` calculate: arithmetic and comparisons on answers."""
 
 from collections.abc import Sequence
+from functools import reduce
 from typing import Any
 
 from bnlang import limits
-from bnlang.checker import formulas, operators, options, questions
+from bnlang.checker import formulas, operators, options, questions, selection
 from bnlang.checker.scope import Pending, Scope, gather
-from bnlang.checker.terms import Ask, Assignment, Calc, Entries, Known, Term
+from bnlang.checker.terms import Ask, Assignment, Calc, Entries, Known, Term, joined
 from bnlang.diagnostics import Error, QueryError, Span, listing
 from bnlang.model import numbers
 from bnlang.model.formula import CHAINS, COMPARISONS, Const, mentioned
@@ -35,11 +36,8 @@ def known(value: Value | Result, words: str | None = None) -> Known:
         Truth(value) if isinstance(value, bool) else Text(value) if isinstance(value, str) else Number(value)
     )
     spelt = spell_value(value)
-    return Known(
-        result,
-        words
-        or (f"({spelt})" if isinstance(result, Number) and not spelt.replace(".", "").isdecimal() else spelt),
-    )
+    compound = isinstance(result, Number) and ("/" in spelt or spelt[0] == "-")
+    return Known(result, words or (f"({spelt})" if compound else spelt))
 
 
 def axes(term: Term) -> tuple[Variable, ...]:
@@ -51,7 +49,9 @@ def axes(term: Term) -> tuple[Variable, ...]:
         return term.result.variables if isinstance(term.result, Distribution) else ()
     if isinstance(term, Entries):
         return term.variables
-    return () if term.operator in (*COMPARISONS, "size") else max(map(axes, term.operands), key=len)
+    if term.operator in (*COMPARISONS, "size") or term.reduces:
+        return ()
+    return reduce(joined, map(axes, term.operands))
 
 
 def kind(term: Term) -> str:
@@ -96,10 +96,12 @@ def _term(scope: Scope, node: ast.Expression, written: ast.Expression, given: as
         case ast.Call(_, ast.Name(_, name)) if name in operators.QUESTIONS and name != "size":
             return questions.ask(scope, node, given)
         case ast.Call(span, ast.Name(_, name)) if name in (*operators.FUNCTIONS, "size"):
-            items = formulas.expand(scope, operators.arguments(node), splice=True)
+            items = formulas.expand(scope, operators.arguments(node), splice=name in operators.VARIADIC)
             operators.check_count(node, len(items))
             return _calc(name, gather(lambda x: term(scope, x, given), items), items, span)
-        case ast.List() if written is not node:
+        case ast.Range(_, ast.Operation(_, "in"), _):
+            raise QueryError("a range is for whole numbers", "write a <= x and x <= b, or use `within`")
+        case ast.List(_, items) if not any(isinstance(x, ast.Call) for x in ast.walk(*items)):
             return known(_spelt(scope, node))
     found = formulas.formula(scope, node)
     if isinstance(found, Const):
@@ -115,6 +117,8 @@ def _spelt(scope: Scope, node: ast.Expression) -> str:
     match node:
         case ast.List(_, items):
             return f"[{', '.join(_spelt(scope, item) for item in items)}]"
+        case ast.Name() if scope.constant(node) is not None:
+            return str(term(scope, node))
         case ast.Name(_, text):
             return text
         case ast.Literal(_, value) if not isinstance(value, Result):
@@ -152,6 +156,8 @@ def _calc(name: str, operands: list[Term], nodes: Sequence[ast.Expression], span
         require(operands[2], [kind(operands[1])], nodes[2].span)
     if operator == "count":
         return _calc("+", [Calc("if", (x, known(1), known(0)), span) for x in operands], nodes, span)
+    if name in ("sum", "min", "max") and len(operands) == 1:
+        return Calc(name, tuple(operands), span)
     if operator == "plus" or (operator in CHAINS and len(operands) == 1):
         return operands[0]
     return Calc(operator, tuple(operands), span)
@@ -185,7 +191,7 @@ def _comparison(
     elif kinds == {"number", "table"}:
         require(first, ["number"], left.span)
         require(second, ["number"], right.span)
-    elif Pending.kind not in kinds and (len({NOUNS.get(k) for k in kinds}) > 1 or "marginals" in kinds):
+    elif Pending.kind not in kinds and len({NOUNS.get(k) for k in kinds}) > 1:
         message = f"{NOUNS[kind(first)]} cannot be compared with {NOUNS[kind(second)]}"
         raise QueryError(message, "compare numbers with numbers, and a table or a set with a list", span)
     return Calc(sign, (first, second), span)
@@ -206,6 +212,8 @@ def _like(scope: Scope, node: ast.Expression, other: Term, given: ast.Expression
     if isinstance(word, ast.Name) and wanted in ("text", "truth"):
         truth = Variable("").find(word.text)
         return known(word.text if wanted == "text" or truth is None else not truth)
+    if wanted == "most_probable" and not isinstance(word, ast.List | ast.Literal | ast.Call):
+        word = ast.List(node.span, (word,))
     if not isinstance(word, ast.List):
         return term(scope, node, given)
     words = " ".join(word.span.text.split())
@@ -244,5 +252,5 @@ def _entries(
     if len(labelled) < len(items) or len(variables) > 1:
         hint = f"label all or none, and over several variables none: the order is {listing(variables)}"
         raise QueryError("this list cannot be read by its labels", hint, node.span)
-    by_state = formulas.by_state(scope, variables[0], labelled)
+    by_state = selection.by_state(scope, variables[0], labelled)
     return tuple(entry(by_state[s]) if s in by_state else known(0) for s in range(variables[0].size))

@@ -7,7 +7,7 @@ from itertools import pairwise
 from typing import NamedTuple, TypeAlias
 
 from bnlang import limits
-from bnlang.checker import formulas, operators
+from bnlang.checker import formulas, operators, selection
 from bnlang.checker.scope import Scope, gather
 from bnlang.diagnostics import LimitError, ModelError, Span, counted, listing
 from bnlang.model import numbers
@@ -55,7 +55,7 @@ def read(scope: Scope, child: Variable, nodes: ast.Expressions) -> Cells:
             raise ModelError(
                 "this row names some of its states but not all", "name all of them, or none", span
             )
-        by_state = formulas.by_state(scope, child, labelled)
+        by_state = selection.by_state(scope, child, labelled)
         written = [by_state.get(state, ast.Literal(span, 0)) for state in range(child.size)]
     elif len(items) == 1 and isinstance(word := items[0], ast.Name) and _only_a_state(scope, child, word):
         hint = f"write {quote_state(word.text)}=1 to make it certain"

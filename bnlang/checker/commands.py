@@ -5,7 +5,7 @@ from bnlang.checker.context import Context
 from bnlang.checker.scope import Silenced, gather, placed, together
 from bnlang.checker.state import State
 from bnlang.checker.terms import Ask, Calc, Calculation, Known, Term, Tolerance, leaves
-from bnlang.diagnostics import ParseError, QueryError, Span, listing
+from bnlang.diagnostics import FileError, ParseError, QueryError, Span, listing
 from bnlang.model import graph
 from bnlang.model.formula import COMPARISONS, Is
 from bnlang.model.query import Do, Engine, Query, involved
@@ -13,7 +13,7 @@ from bnlang.syntax import ast
 from bnlang.syntax.mistakes import no_statement
 
 NUMERICAL = ("P", "map", "mpe", "independent", "entropy", "mi", "mean")  # the questions that need tables
-EXPLAINED = ("P", "map", "mpe", "dsep", "factors")
+EXPLAINED = (*NUMERICAL, "dsep", "factors", "parameters")
 
 
 def allow(clauses: ast.Clauses, *allowed: str) -> None:
@@ -95,7 +95,7 @@ def query(context: Context, node: ast.Query, explain: bool = False) -> None:
     allow(node.clauses, "given", "using", "within")
     checked = calculation(context, node.value, node.clauses)
     if explain and not any(isinstance(x, Ask) and x.function in EXPLAINED for x in leaves(checked.term)):
-        hint = f"it explains {listing([*EXPLAINED, 'sample', 'learn', 'cluster'])}"
+        hint = f"it explains {listing([*EXPLAINED, 'sample', 'learn', 'cluster'], 20)}"
         raise QueryError("explain has no working to show for this", hint, node.value.span)
     context.emit(node.value.span, steps.Answer(checked, node.value.span.text, explain))
 
@@ -168,6 +168,8 @@ def compare(context: Context, node: ast.Compare) -> None:
 def predict(context: Context, node: ast.Predict) -> None:
     asked, engine = _probability(context, node)
     action = steps.Predict(asked, engine, context.path(node.path), context.output(node.clauses.to))
+    if node.clauses.to and action.to and action.to.resolve() == action.cases.resolve():
+        raise FileError("this would overwrite the cases", "write to another file", node.clauses.to.span)
     context.emit(node.span.to(node.path.span), action)
 
 

@@ -3,6 +3,8 @@
 from collections.abc import Sequence
 from itertools import product
 
+import numpy as np
+
 from bnlang import limits
 from bnlang.checker import commands, formulas, operators, options, tables
 from bnlang.checker.context import Clash, Context
@@ -14,7 +16,7 @@ from bnlang.checker.terms import Term
 from bnlang.diagnostics import LimitError, ModelError, QueryError, Span, listing
 from bnlang.model.formula import Const
 from bnlang.model.results import Result
-from bnlang.model.tables import Cpd
+from bnlang.model.tables import Cpd, Table
 from bnlang.model.variable import BOOLEAN, Variable, number_in, quote, spell_value, string
 from bnlang.syntax import ast
 from bnlang.syntax.parser import too_deep
@@ -104,6 +106,19 @@ def joint(context: Context, node: ast.Joint) -> None:
         if variables := formulas.variables(context.scope, node.names):
             for table in tables.joint(context.scope, variables, node.table):
                 _set_table(context, table, span)
+
+
+def stand_in(context: Context, node: ast.Cpt | ast.Definition | ast.Joint) -> None:
+    """Gives the checker a table in place of one that waits for an answer, with the edges that are known."""
+    names = node.names if isinstance(node, ast.Joint) else node.children
+    parents = () if isinstance(node, ast.Joint) else formulas.variables(context.scope, node.parents)
+    span = names[0].span.to(names[-1].span)
+    for child in formulas.variables(context.scope, names):
+        if not isinstance(node, ast.Cpt):
+            context.promised[child.name] = ()  # so that its parents need not agree with edges yet
+        with placed(span):
+            _set_table(context, Table(child, parents, np.ones(child.size)), span)
+        context.promised[child.name] = tuple(parent.name for parent in parents)
 
 
 def _set_table(context: Context, table: Cpd, span: Span) -> None:
@@ -209,23 +224,23 @@ def _is_word(text: str) -> bool:
 
 def frozen(scope: Scope, node: ast.Expression) -> ast.Expression:
     """Syntax with its constants filled in, so that it means the same wherever it is used."""
-    count = 0
+    copied = 0
 
-    def freeze(node: ast.Expression, depth: int) -> ast.Expression:
-        nonlocal count
-        count += 1
+    def freeze(written: ast.Expression, depth: int, copying: bool) -> ast.Expression:
+        nonlocal copied
+        node, copied = scope.resolve(written), copied + copying
         if depth > limits.NESTING:
             raise too_deep(node.span)
-        if count > 4 * limits.RANGE:
-            raise LimitError(f"a constant may hold {limits.RANGE:,} items", "use a shorter list")
-        node = scope.resolve(node)
+        if copied > limits.COPIED:
+            message = f"the constants in this one come to more than {limits.COPIED:,} terms"
+            raise LimitError(message, "name a repeated event with a definition: cpt E = ...")
         if isinstance(node, ast.Call) and node.name.text in operators.QUESTIONS:
             raise QueryError("a list cannot hold a query", "give its value a name first, with let", node.span)
         if isinstance(node, ast.Literal) and isinstance(node.value, Pending):
             raise NotYet
         if isinstance(node, ast.Name):
             return node if ast.is_blank(node) else node._replace(quoted=True)
-        return ast.rebuilt(node, lambda part: freeze(part, depth + 1))
+        return ast.rebuilt(node, lambda part: freeze(part, depth + 1, copying or node is not written))
 
     with placed(node.span):
-        return freeze(node, 0)
+        return freeze(node, 0, False)

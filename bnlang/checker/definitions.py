@@ -7,7 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from bnlang import limits
-from bnlang.checker import cells, formulas, operators
+from bnlang.checker import cells, formulas, operators, selection
 from bnlang.checker.scope import Scope, gather, placed
 from bnlang.diagnostics import ModelError, listing
 from bnlang.model.formula import Const
@@ -70,7 +70,7 @@ def _gate(scope: Scope, child: Variable, call: ast.Call) -> Gate:
             hint = "write noisy_or(A: 0.4, B=b: 0.8, leak: 0.01), or noisy_max(A: [0.1, 0.6, 0.3])"
             raise ModelError(f"the cause {item.span.text} has no probability", hint, item.span)
         leak = isinstance(item.key, ast.Name) and item.key.text == "leak" and item.key.span.text == "leak"
-        cause, states = (None, [0]) if leak else formulas.single_variable(scope, item.key)
+        cause, states = (None, [0]) if leak else selection.single_variable(scope, item.key)
         if not effects.setdefault(cause, {}).keys().isdisjoint(states):
             raise ModelError(f"the cause {item.key.span.text} is given twice", "keep one", item.key.span)
         effects[cause] |= dict.fromkeys(states, _effect(scope, child, item)[levels])

@@ -5,19 +5,19 @@ It also expands lists, in which `X[1..3]` stands for three names, since an index
 
 from collections.abc import Iterable, Iterator
 from fractions import Fraction
+from functools import partial
 from itertools import islice, product
 from math import prod
 
 from bnlang import limits
 from bnlang.checker import operators
-from bnlang.checker.scope import NotYet, Pending, Scope, gather, placed
+from bnlang.checker.scope import NotYet, Pending, Scope, gather
 from bnlang.checker.terms import Known
 from bnlang.diagnostics import Error, LimitError, QueryError, UnknownName, listing
 from bnlang.model import numbers
-from bnlang.model.formula import Const, Formula, Is, Op, Var, mentioned
+from bnlang.model.formula import Const, Formula, Is, Var, mentioned
 from bnlang.model.numbers import Real
-from bnlang.model.results import Number, Truth
-from bnlang.model.tabulation import tabulate
+from bnlang.model.results import MostProbable, Names, Number, Truth
 from bnlang.model.variable import BOOLEAN, Value, Variable, quote, quote_state
 from bnlang.syntax import ast
 from bnlang.syntax.parser import too_deep
@@ -111,19 +111,6 @@ def state_named(scope: Scope, variable: Variable, node: ast.Expression) -> int |
                 )
             return state
     return None
-
-
-def state(scope: Scope, subject: Variable, node: ast.Expression) -> int:
-    """A fixed state of a variable."""
-    if (found := state_named(scope, subject, node)) is not None:
-        return found
-    meant = scope.resolve(node)
-    named = None if isinstance(meant, ast.Name) else formula(scope, meant, subject)
-    if isinstance(named, Is) and named.variable == subject:
-        return named.state
-    with placed(node.span):
-        word = meant.text if isinstance(meant, ast.Name) else node.span.text
-        return subject.index(named.value if isinstance(named, Const) else word)
 
 
 def _equality(scope: Scope, node: ast.Operation, left: ast.Expression, right: ast.Expression) -> Formula:
@@ -278,17 +265,39 @@ def members(scope: Scope, node: ast.Expression) -> list[ast.Expression]:
         return expand(scope, listed.items)
     if isinstance(listed, ast.Range) or is_plural(listed):
         return expand(scope, [listed])
-    if isinstance(listed, ast.Literal) and isinstance(listed.value, Pending):
-        raise NotYet
+    if (items := _answered(scope, listed)) is not None:
+        return items
     raise QueryError(f"{node.span.text} is not a list", "write one as [a, b, c] or as 1..5", node.span)
+
+
+def _answered(scope: Scope, node: ast.Expression) -> list[ast.Expression] | None:
+    """The items of an answer that is a list: a set of variables, or the most probable states."""
+    answer = node.value if isinstance(node, ast.Literal) else scope.constant(node)
+    if isinstance(node, ast.Call) and operators.QUESTIONS.get(node.name.text) == "set":
+        from bnlang.engines.structure import relatives
+
+        if any(isinstance(value, Pending) for value in scope.state.constants.values()):
+            raise NotYet  # a definition that waits for an answer has no edges yet
+        answer = relatives(scope.network, node.name.text, variables(scope, operators.arguments(node)))
+    answer = answer.result if isinstance(answer, Known) else answer
+    if isinstance(answer, Pending):
+        raise NotYet
+    name = partial(ast.Name, node.span, quoted=True)
+    if isinstance(answer, MostProbable):
+        return [ast.Operation(node.span, "=", (name(v), name(s))) for v, s in answer.assignment.items()]
+    return list(map(name, answer)) if isinstance(answer, Names) else None
 
 
 def expand(scope: Scope, nodes: Iterable[ast.Expression], splice: bool = False) -> list[ast.Expression]:
     """The items of a list, with ranges spelt out. With `splice`, so are the lists inside it."""
     items: list[ast.Expression] = []
     for node in nodes:
-        if splice and isinstance(scope.constant(node) or node, ast.List):
+        added = splice and isinstance(node, ast.Call) and node.name.text in scope.functions
+        meant = scope.resolve(node) if added else scope.constant(node) or node
+        if splice and isinstance(meant, ast.List):
             items += members(scope, node)
+        elif splice and (answered := _answered(scope, scope.resolve(node) if added else node)) is not None:
+            items += answered
         elif isinstance(node, ast.Name | ast.Number):
             items.append(node)
         else:
@@ -328,27 +337,3 @@ def _paired(scope: Scope, left: ast.Expression, right: ast.Expression) -> Iterab
         message = f"{left.span.text} is {len(names):,} variables, but the list has {len(states):,} states"
         raise QueryError(message, "give one state for each", right.span)
     return zip(names, states, strict=True)
-
-
-def single_variable(scope: Scope, node: ast.Expression) -> tuple[Variable, list[int]]:
-    """An event on one variable, as the states in which it holds."""
-    found = event(scope, node)
-    if isinstance(found, Is):
-        return found.variable, [found.state]
-    if not isinstance(found, Op) or len(subjects := mentioned(found)) != 1:
-        raise QueryError(f"{node.span.text} is not about one variable", "write it as X=x or +X", node.span)
-    table = tabulate(found)
-    return subjects[0], [state for state, code in enumerate(table.rows(subjects)) if table.values[code]]
-
-
-def by_state(
-    scope: Scope, subject: Variable, pairs: Iterable[tuple[ast.Expression, ast.Expression]]
-) -> dict[int, ast.Expression]:
-    """The values of `red=0.6, blue=0.4`, by state."""
-    found: dict[int, ast.Expression] = {}
-    for label, value in pairs:
-        index = state(scope, subject, label)
-        if index in found:
-            raise QueryError(f"{subject.label(index)} is given twice", "keep one", label.span)
-        found[index] = value
-    return found

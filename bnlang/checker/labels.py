@@ -7,7 +7,7 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from bnlang.checker import formulas
+from bnlang.checker import formulas, selection
 from bnlang.checker.scope import Scope, gather, placed
 from bnlang.diagnostics import ModelError, Span, counted, listing, raise_any
 from bnlang.model.variable import Variable, configurations, quote_state, row_label
@@ -51,15 +51,12 @@ def pattern(scope: Scope, parents: Sequence[Variable], row: ast.Row) -> Pattern:
     for position, item in enumerate(items):
         if ast.is_blank(item):
             continue
-        if not parents:
-            raise ModelError(
-                "this variable has no parents to label a row with", "write cpt X: 0.2, 0.8", span
-            )
+
         with placed(item.span):
             states = _states(scope, parents[position], item)
             placed_by_order |= states is not None
             if states is None:
-                variable, states = formulas.single_variable(scope, item)
+                variable, states = selection.single_variable(scope, item)
                 if variable not in parents:
                     raise ModelError(
                         f"{variable} is not a parent here", f"the parents are {listing(parents)}"
@@ -94,16 +91,16 @@ def _states(scope: Scope, parent: Variable, node: ast.Expression) -> list[int] |
         return [state]
     meant = scope.resolve(node)
     if _is_set(meant) and not (isinstance(meant, ast.Range) and isinstance(meant.low, ast.Operation)):
-        return gather(lambda item: formulas.state(scope, parent, item), formulas.members(scope, meant))
+        return gather(lambda item: selection.state(scope, parent, item), formulas.members(scope, meant))
     if named := formulas.variable_named(scope, node):
         raise ModelError(f"the label {named} names no state", f"write {named.label(0)}, or `_` for any state")
     if isinstance(meant, ast.Name):
         lowered = [v for v, _ in scope.readings(meant.text) if meant.text not in v.positions]
-        return None if lowered else [formulas.state(scope, parent, node)]
+        return None if lowered else [selection.state(scope, parent, node)]
     names = (
         x for x in ast.walk(meant) if isinstance(x, ast.Name | ast.Indexed) and scope.constant(x) is None
     )
-    return None if any(names) else [formulas.state(scope, parent, node)]
+    return None if any(names) else [selection.state(scope, parent, node)]
 
 
 def govern(

@@ -15,6 +15,7 @@ FUNCTIONS: dict[str, int | None] = {
     **dict.fromkeys(["log", "log10", "exp", "sqrt", "abs"], 1),
     **dict.fromkeys(["min", "max", "sum", "count", "any", "all"]),
 }
+VARIADIC = [name for name, count in FUNCTIONS.items() if count is None]
 ALIASES = {"sum": "+", "any": "or", "all": "and", "minus": "neg"}
 GATES = ("noisy_or", "noisy_max", "noisy_min")
 LOGIC = frozenset(["and", "or", "not"])
@@ -153,7 +154,7 @@ def unknown_function(call: ast.Call) -> Error:
 
 def misplaced(node: ast.Expression) -> Error:
     what, hint = {
-        ast.List: ("a list", "to test against several states, write X in [a, b]"),
+        ast.List: ("a list", "put commas between values; to test against several states, write X in [a, b]"),
         ast.Range: ("a range", "to test against a range, write X in [1..3]"),
         ast.Pair: ("`:`", "name a state with =, as in X=x"),
         ast.Star: ("`*`", "it stands alone before the bar: P(* | evidence)"),

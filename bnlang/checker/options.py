@@ -9,7 +9,7 @@ from typing import Any
 
 import numpy as np
 
-from bnlang.checker import formulas, operators
+from bnlang.checker import formulas, operators, selection
 from bnlang.checker.scope import Scope, gather, placed
 from bnlang.diagnostics import QueryError, UnknownName, listing, suggest
 from bnlang.model import numbers
@@ -227,7 +227,7 @@ def _value(scope: Scope, option: str, node: ast.Expression) -> object:
 
 
 def _state(scope: Scope, node: ast.Expression) -> tuple[str, str]:
-    variable, states = formulas.single_variable(scope, node)
+    variable, states = selection.single_variable(scope, node)
     if len(states) != 1:
         raise QueryError(f"{node.span.text} is not one state", f"write it as {variable.label(0)}", node.span)
     return variable.name, variable.states[states[0]]

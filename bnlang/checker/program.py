@@ -111,13 +111,14 @@ class Checker(Context):
         if isinstance(node, ast.Let):
             self.state.bind(node.name.text, Pending())
         elif isinstance(node, ast.Cpt | ast.Definition | ast.Joint):
+            start = len(self.steps)
             try:
-                children = formulas.variables(
-                    self.scope, node.names if isinstance(node, ast.Joint) else node.children
-                )
-                self.promised.update((child.name, ()) for child in children)
+                declarations.stand_in(self, node)
             except NotYet:
                 self.blind = True
+            except Error as error:
+                self.report(error)
+            del self.steps[start:]
         elif isinstance(node, _STRUCTURAL):
             self.blind = True
         elif (clauses := getattr(node, "clauses", None)) and clauses.to:
@@ -162,10 +163,8 @@ class Checker(Context):
     def loop(self, node: ast.For) -> None:
         scope, outer, failures = self.scope, self.scope.loop, self.failures
         name = declarations.free(scope, node.name)
-        values = declarations.value_of(scope, node.values)
-        if not isinstance(values, ast.List):
-            formulas.members(scope, node.values)
-            return
+        values = declarations.frozen(scope, ast.List(node.span, tuple(formulas.members(scope, node.values))))
+        assert isinstance(values, ast.List)
         if len(values.items) * len(node.body) > self.budget[0] or _least_steps(scope, node) > self.budget[0]:
             self.budget[0] = 0
             message = f"the loops of one program may run {limits.LOOP_STEPS:,} statements"
@@ -214,16 +213,21 @@ class Checker(Context):
 
     @contextmanager
     def _using(self, path: Any, span: Span) -> Iterator[None]:
-        before = self.uses, self.scope.loop
+        before = self.uses, self.scope.loop, self.scope.skipped
         self.uses, self.scope.loop = (*self.uses, (path, span)), {}
         try:
             yield
         finally:
-            self.uses, self.scope.loop = before
+            self.uses, self.scope.loop, self.scope.skipped = before
 
     def let(self, node: ast.Let) -> None:
-        if not (self.uses and declarations.asks(self.scope, node.value)):
+        scope, name = self.scope, node.name.text
+        mentions = (x.text for x in ast.walk(node.value) if isinstance(x, ast.Name) and not x.quoted)
+        if self.uses and (not scope.skipped.isdisjoint(mentions) or declarations.asks(scope, node.value)):
+            scope.skipped |= {name}
+        else:
             declarations.let(self, node)
+            scope.skipped -= {name}
 
     def explain(self, node: ast.Explain) -> None:
         handler: Any = self.handlers[type(node.subject)]

@@ -4,7 +4,7 @@ from collections.abc import Iterable, Sequence
 from fractions import Fraction
 
 from bnlang import limits
-from bnlang.checker import formulas, operators, options
+from bnlang.checker import formulas, operators, options, selection
 from bnlang.checker.scope import Scope, gather, placed, together
 from bnlang.checker.terms import Ask
 from bnlang.diagnostics import LimitError, QueryError, Span, listing
@@ -76,7 +76,11 @@ def numeric(scope: Scope, nodes: Sequence[ast.Expression]) -> Formula:
     """The formula whose mean is asked."""
     if len(nodes) != 1:
         raise QueryError("mean takes one formula", f"the form is {FORMS['mean']}")
-    return operators.apply("sum", [formulas.formula(scope, nodes[0])], nodes)
+    found = formulas.formula(scope, nodes[0])
+    if operators.kind(found) == "truth":
+        hint = f"ask for P({operators.as_event(found, nodes[0])}), or for mean(count(...))"
+        raise QueryError(f"{nodes[0].span.text} is an event, and has no mean", hint, nodes[0].span)
+    return operators.apply("sum", [found], nodes)
 
 
 def check_answerable(ask: Ask, engine: Engine) -> None:
@@ -149,7 +153,7 @@ def _soft(scope: Scope, items: list[ast.Expression]) -> Soft:
             raise QueryError(f"{item.span.text} has no weight", hint, item.span)
         states: Iterable[int | None] = [None]
         if not ast.is_blank(item.key):
-            variable, states = formulas.single_variable(scope, item.key)
+            variable, states = selection.single_variable(scope, item.key)
             if (subject := subject or variable) != variable:
                 raise QueryError(f"this soft(...) is about {subject}, not {variable}", hint, item.key.span)
         if not weights.keys().isdisjoint(states):

@@ -39,6 +39,7 @@ class Scope:
     def __init__(self, state: State, functions: Mapping[str, Function] | None = None) -> None:
         self.state, self.functions = state, functions or {}
         self.loop: dict[str, Constant] = {}  # replaced, never changed, so that it can be kept
+        self.skipped: frozenset[str] = frozenset()  # constants of a used file that hold answers
         self.doubtful: set[str] = set()  # names from statements that failed
         self.lost = False  # a `use` failed, so any name may have been in it
         self.provisional = False  # the current statement has read a pending constant
@@ -52,7 +53,7 @@ class Scope:
         return self.state.network
 
     def constant(self, node: ast.Expression) -> Constant | None:
-        if not isinstance(node, ast.Name) or node.quoted:
+        if not isinstance(node, ast.Name) or node.quoted or node.text in self.skipped:
             return None
         return self.loop[node.text] if node.text in self.loop else self.state.constants.get(node.text)
 
@@ -99,6 +100,9 @@ class Scope:
         """The failure for a name that means nothing."""
         if self.doubts(name):
             return Silenced()
+        if name in self.skipped:
+            message = f"{name} holds the answer to a query, and `use` runs no queries"
+            return UnknownName(message, "write its value out", span)
         variables = self.network.variables
         base = name.partition("[")[0] + "["
         if family := [other for other in variables if other.startswith(base)]:

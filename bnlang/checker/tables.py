@@ -83,6 +83,11 @@ class Tables:
 def _conditional(
     scope: Scope, child: Variable, parents: Sequence[Variable], body: ast.Rows
 ) -> tuple[NDArray[Any], str | None]:
+    if not parents and any(not all(map(ast.is_blank, row.labels)) for row in body.rows):
+        hint = f"write cpt {child}: {child.label(0).partition('=')[2]}=..., or list its parents after a bar"
+        raise ModelError(
+            f"{child} has no parents, so its table has no labelled rows", hint, body.rows[0].span
+        )
     patterns, rows, entries = _fill(
         scope, str(child), parents, body, lambda row: _cells(scope, child, parents, row), cells.distribution
     )

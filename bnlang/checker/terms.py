@@ -5,7 +5,7 @@ from typing import NamedTuple, TypeAlias
 
 from bnlang.diagnostics import Span
 from bnlang.model.formula import spell_operation
-from bnlang.model.numbers import Real
+from bnlang.model.numbers import Real, multiply, spell
 from bnlang.model.query import Engine, Query, echo, echo_call
 from bnlang.model.results import Result
 from bnlang.model.variable import Variable
@@ -63,6 +63,11 @@ class Calc(NamedTuple):
     operands: tuple["Term", ...]
     span: Span
 
+    @property
+    def reduces(self) -> bool:
+        """Whether it goes over the entries of one table."""
+        return self.operator in ("sum", "min", "max") and len(self.operands) == 1
+
     def __str__(self) -> str:
         if self.operator == "member":
             return " in ".join(map(str, self.operands))
@@ -87,6 +92,11 @@ class Tolerance(NamedTuple):
     bound: Real
     relative: bool
 
+    def __str__(self) -> str:
+        return (
+            f"within {spell(multiply(self.bound, 100))}%" if self.relative else f"within {spell(self.bound)}"
+        )
+
 
 class Calculation(NamedTuple):
     """A term with the clauses of its statement."""
@@ -94,6 +104,11 @@ class Calculation(NamedTuple):
     term: Term
     engine: Engine = Engine()
     within: Tolerance | None = None
+
+
+def joined(first: tuple[Variable, ...], second: tuple[Variable, ...]) -> tuple[Variable, ...]:
+    """The variables of a calculation on two tables."""
+    return second if set(first) < set(second) else (*first, *(v for v in second if v not in first))
 
 
 def leaves(term: Term) -> Iterator[Ask | Known]:

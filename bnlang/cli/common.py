@@ -1,5 +1,6 @@
 """What the commands share: their options, and turning outcomes into output and an exit status."""
 
+import os
 import sys
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import ExitStack, contextmanager
@@ -14,7 +15,7 @@ from bnlang.model.results import Assertion, Result
 from bnlang.render import FORMATS
 from bnlang.render.printer import Printer
 
-FAILED, ERROR, INTERRUPTED = 1, 2, 130
+FAILED, ERROR, INTERRUPTED, UNREAD = 1, 2, 130, 141
 
 
 def options(*added: Callable[[Any], Any]) -> Callable[[Any], Any]:
@@ -81,6 +82,9 @@ def reporting(format: str | None = None) -> Iterator[Outcome]:
             outcome.error(error)
         except KeyboardInterrupt:
             outcome.status = INTERRUPTED
+        except BrokenPipeError:  # the reader has left, as `head` does
+            os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+            outcome.status = UNREAD
     if outcome.status == INTERRUPTED:
         click.echo("interrupted", err=True)
     sys.exit(outcome.status)

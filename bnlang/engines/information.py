@@ -306,6 +306,10 @@ def _mean_bounds(term: _Term, means: Sequence[Real | None]) -> Floats:
         elif value is not None and term.cells.bounds is not None:
             cases = term.cells.bounds.reshape(3, len(means), -1)[:, row, defined]
             bounds[:, row] = _linear_bounds(values[term.codes][defined], cases)
+            if term.cells.engine != "gibbs":  # independent draws make the cases a weighted multinomial
+                rest = -np.expm1(term.cells.logs.reshape(len(means), -1)[row, defined])
+                squares = ((values[term.codes][defined] - numbers.as_float(value)) * cases[0]) ** 2
+                bounds[0, row] = math.sqrt((squares[rest > 0] / rest[rest > 0]).sum())
     return bounds
 
 

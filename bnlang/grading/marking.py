@@ -207,7 +207,8 @@ class _Marking(Sitting):
     def assert_(self, node: ast.Assert) -> None:
         self.count += 1
         self.quoted = {}
-        words = node.condition.span.text
+        within = node.clauses.within
+        words = node.condition.span.text + (f" within {within.span.text}" if within else "")
         try:
             side = self._side(node.condition)
             assertion = side.evaluation(condition(side, node)).assertion(node.condition.span)
@@ -218,8 +219,7 @@ class _Marking(Sitting):
             reasons += self.paper.charge(self.own.state.network.name, self.slips)
         self.passed += not reasons
         if reasons:
-            within = f" within {node.clauses.within.span.text}" if node.clauses.within else ""
-            self.feedback += [f"failed: {words}{within}", *(f"  {x}" for x in islice(reasons, _LINES))]
+            self.feedback += [f"failed: {words}", *(f"  {x}" for x in islice(reasons, _LINES))]
 
     def _reasons(self, assertion: Assertion) -> Iterator[str]:
         if assertion.passed:

@@ -4,7 +4,6 @@ from collections.abc import Iterator
 from functools import partial
 
 from bnlang.checker.terms import Ask
-from bnlang.diagnostics import QueryError
 from bnlang.engines.runtime import Runtime
 from bnlang.model.network import Network
 from bnlang.model.query import Engine, Evidence, Query, echo
@@ -76,9 +75,14 @@ def explanation(network: Network, engine: Engine, runtime: Runtime, ask: Ask) ->
         document = working.explain_dsep(network, query.targets, ask.others, query.conditions, query.evidence)
     elif ask.function == "factors":
         document = working.explain_factors(network, query, ask.order or engine.order)
-    else:
+    elif ask.function in ("map", "mpe"):
         variables = query.targets if ask.function == "map" else None
         document = working.explain_most_probable(network, variables, query.evidence, ask.k, engine, runtime)
+    else:
+        from bnlang.interpreter.working.measures import explain_measure
+
+        result = answer(network, engine, runtime, ask)
+        document = explain_measure(network, ask, partial(_table, network, engine, runtime), result)
     document.question = ask
     return document
 
@@ -112,8 +116,9 @@ def explain_samples(
     from bnlang.interpreter.working.draws import explain_sample
 
     if not (engine := _sampler(engine, evidence)).sampled:
-        hint = "name one, as in: using rejection, using likelihood or using gibbs"
-        raise QueryError("under evidence, explain shows the draws of a sampler", hint)
+        engine = Engine(
+            "rejection"
+        )  # its draws are from the exact posterior too, and can be followed by hand
     document = explain_sample(network, evidence, size, engine, runtime)
     document.question = f"sample {size} given {echo(evidence)}" if evidence else f"sample {size}"
     return document

@@ -124,8 +124,10 @@ def engine(session: Session, how: Mapping[str, Any]) -> Engine:
     chosen = {key.removesuffix("_"): value for key, value in how.items() if value is not None}
     name, network = chosen.pop("engine", None), session.state.network
     if name is None and chosen:
-        hint = 'name one, as in engine="likelihood"'
-        raise QueryError(f"{next(iter(chosen))} is not an option when no engine is named", hint)
+        key = next(iter(chosen))
+        if all(key not in allowed for allowed in options.ENGINES.values()):
+            raise QueryError(f"there is no argument {key}", "evidence goes in given=, do= or soft=")
+        raise QueryError(f"the option {key} needs an engine", 'name one, as in engine="likelihood"')
     allowed = [] if name is None else options.options_of(name, options.ENGINES)
     checked = {key: options.check(network, name, allowed, key, value) for key, value in chosen.items()}
     return options.engine(name, checked, lambda file: session.files.samples(file, network))

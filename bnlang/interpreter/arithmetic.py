@@ -5,12 +5,14 @@ An interval goes through each operator corner by corner, so it holds however the
 
 import math
 from collections.abc import Sequence
-from itertools import product
+from functools import reduce
+from itertools import product, repeat
 from typing import Any
 
 import numpy as np
 
 from bnlang import limits
+from bnlang.checker.terms import joined
 from bnlang.diagnostics import LimitError, QueryError, SamplingError, listing
 from bnlang.model import numbers
 from bnlang.model.formula import OPERATORS
@@ -19,11 +21,15 @@ from bnlang.model.results import Distribution, Number, Result
 from bnlang.model.variable import Variable, configurations
 
 
-def entries(table: Distribution) -> list[Number]:
-    if len(table) > limits.FORMULA_VALUES:
+def _checked(size: int) -> int:
+    if size > limits.FORMULA_VALUES:
         message = f"arithmetic and comparisons take tables of up to {limits.FORMULA_VALUES:,} entries"
         raise LimitError(message, "ask for fewer variables")
-    found = [Number(table.entry(row), None, table.engine, table.run) for row in range(len(table))]
+    return size
+
+
+def entries(table: Distribution) -> list[Number]:
+    found = [Number(table.entry(row), None, table.engine, table.run) for row in range(_checked(len(table)))]
     for number, bounds in zip(found, [] if table.bounds is None else table.bounds.T.tolist(), strict=False):
         if number.value is not None:
             number.bounds = numbers.scaled(bounds[0]), numbers.scaled(bounds[1]), numbers.scaled(bounds[2])
@@ -32,6 +38,8 @@ def entries(table: Distribution) -> list[Number]:
 
 def table_of(variables: tuple[Variable, ...], cells: Sequence[Number], conditions: int = 0) -> Distribution:
     parts = np.array([(math.nan, 0) if x.value is None else numbers.split(x.value) for x in cells])
+    if (parts[:, 1] > 0).any():
+        raise LimitError("an entry of this table is above 1e250", "work with its logarithm instead")
     bounds = None
     if any(cell.bounds for cell in cells):
         bounds = np.array([(x.stderr or 0, *(x.interval or [float(x)] * 2)) for x in cells]).T
@@ -47,44 +55,47 @@ def table_of(variables: tuple[Variable, ...], cells: Sequence[Number], condition
     )
 
 
-def aligned(operands: Sequence[Result]) -> tuple[Distribution | None, list[tuple[Number, ...]]]:
-    """The widest table among the operands, and for each of its rows the operands' entries."""
-    tables = [operand for operand in operands if isinstance(operand, Distribution)]
-    widest = max(tables, key=lambda table: len(table.variables), default=None)
-    columns: list[Any] = [
-        _spread(x, widest) if widest is not None and isinstance(x, Distribution) else [x] * len(widest or [x])
-        for x in operands
-    ]
-    return widest, list(zip(*columns, strict=True))
+def _axes(operand: Result) -> tuple[Variable, ...]:
+    return operand.variables if isinstance(operand, Distribution) else ()
 
 
-def _spread(table: Distribution, widest: Distribution) -> list[Number]:
-    """Rows are matched by their labels, never by their order."""
-    own, cells = table.variables, entries(table)
-    if own == widest.variables:
+def _spread(operand: Any, axes: tuple[Variable, ...], places: Sequence[int] | None = None) -> list[Number]:
+    """An operand's entry for each row of a table over `axes`, of which its own are those at `places`."""
+    own, size = _axes(operand), _checked(configurations(axes))
+    if not own:
+        return [operand] * size
+    cells = entries(operand)
+    if own == axes:
         return cells
-    names = [variable.name for variable in widest.variables]
-    if all(variable.name in names for variable in own):
-        places = [names.index(variable.name) for variable in own]
-    else:  # as in P(A) = P(B)
-        places = list(range(len(names)))
-    states = [[v.find(s) for s in widest.variables[p].states] for v, p in zip(own, places, strict=False)]
-    if len(places) != len(own) or any(
-        None in s or len(s) != v.size for v, s in zip(own, states, strict=True)
-    ):
-        message = f"a table over {listing(own)} does not line up with one over {listing(widest.variables)}"
-        raise QueryError(message, "ask for tables over the same variables, or for single entries")
-    everywhere, rows = np.arange(len(widest)), np.zeros(len(widest), np.intp)
-    for variable, place, found in zip(own, places, states, strict=True):
-        state = everywhere // configurations(widest.variables[place + 1 :]) % variable.size
-        rows = rows * variable.size + np.array(found)[state]
+    everywhere, rows = np.arange(size), np.zeros(size, np.intp)
+    for variable, place in zip(own, places or map(axes.index, own), strict=True):
+        states = np.array([variable.index(state) for state in axes[place].states])  # by label, not by order
+        rows = rows * variable.size + states[everywhere // configurations(axes[place + 1 :]) % variable.size]
     return [cells[row] for row in rows.tolist()]
 
 
+def paired(left: Result, right: Result) -> list[tuple[Number, Number]]:
+    """The entries to compare. Tables over other variables must have the same states, as in P(A) = P(B)."""
+    first, second = _axes(left), _axes(right)
+    if set(first) <= set(second) or set(second) <= set(first):
+        axes = joined(first, second)
+        return list(zip(_spread(left, axes), _spread(right, axes), strict=True))
+    if len(first) != len(second) or not all(map(_corresponds, first, second, repeat(first))):
+        message = f"a table over {listing(first)} does not line up with one over {listing(second)}"
+        raise QueryError(message, "compare tables over the same variables, or single entries")
+    return list(zip(_spread(left, first), _spread(right, first, range(len(first))), strict=True))
+
+
+def _corresponds(a: Variable, b: Variable, others: Sequence[Variable]) -> bool:
+    return a == b or (b not in others and a.size == b.size and None not in map(b.find, a.states))
+
+
 def calculate(operator: str, operands: Sequence[Result]) -> Result:
-    widest, rows = aligned(operands)
+    axes = reduce(joined, map(_axes, operands))
+    rows = zip(*(_spread(operand, axes) for operand in operands), strict=True)
     cells = [_number(operator, row) for row in rows]
-    return cells[0] if widest is None else table_of(widest.variables, cells, widest.conditions)
+    whole = (x.conditions for x in operands if isinstance(x, Distribution) and x.variables == axes)
+    return table_of(axes, cells, next(whole, 0)) if axes else cells[0]
 
 
 def _weakest(operands: Sequence[Number]) -> Number:

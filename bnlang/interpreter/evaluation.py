@@ -18,6 +18,7 @@ from bnlang.model.results import (
     Assertion,
     Distribution,
     Factors,
+    Marginals,
     MostProbable,
     Names,
     Number,
@@ -27,6 +28,7 @@ from bnlang.model.results import (
 )
 from bnlang.model.variable import quote, quote_state
 
+_DEFAULT = Tolerance(numbers.TOLERANCE, relative=True)
 _STRUCTURAL = ("parents", "children", "ancestors", "descendants", "blanket", "parameters", "polytree")
 
 
@@ -44,7 +46,7 @@ class Evaluation:
         self.network, self.term = state.network, complete(state, calculation.term)
         self.engine, self.within = (
             calculation.engine,
-            calculation.within or Tolerance(numbers.TOLERANCE, True),
+            calculation.within or _DEFAULT,
         )
         self.runtime = (
             runtime.seeded() if self.engine.sampled else runtime
@@ -56,7 +58,8 @@ class Evaluation:
         return result
 
     def assertion(self, span: Span) -> Assertion:
-        return Assertion(self._holds(self.term), span, self.term, *self.sides)
+        question = self.term if self.within is _DEFAULT else f"{self.term} {self.within}"
+        return Assertion(self._holds(self.term), span, question, *self.sides)
 
     def explanations(self) -> Iterator[Result]:
         for ask in leaves(self.term):
@@ -103,6 +106,9 @@ class Evaluation:
         if operator in COMPARISONS:
             self.sides = _shown(values[0]), _shown(values[1])
             return Truth(self._compare(operator, *values))
+        if term.reduces:
+            operator = "+" if operator == "sum" else operator
+            values = arithmetic.entries(values[0]) if isinstance(values[0], Distribution) else values
         if operator in CHAINS:
             total: Result = reduce(lambda a, b: arithmetic.calculate(operator, [a, b]), values)
             return total
@@ -112,7 +118,7 @@ class Evaluation:
         if sign == "!=":
             return not self._compare("=", left, right)
         if isinstance(left, Number | Distribution):
-            rows = arithmetic.aligned([left, right])[1]
+            rows = arithmetic.paired(left, right)
             defined = [(a.value, b.value) for a, b in rows if a.value is not None or b.value is not None]
             return bool(defined) and all(self._numbers(sign, a, b) for a, b in defined)
         match left, right:
@@ -120,6 +126,8 @@ class Evaluation:
                 return self._is_best(best, other)
             case other, MostProbable() as best:
                 return self._is_best(best, other)
+            case Marginals(), Marginals():
+                return self._same_marginals(left, right)
             case Factors(), Factors():
                 return list(map(set, left.scopes)) == list(map(set, right.scopes))
             case Names(), Names():
@@ -127,6 +135,17 @@ class Evaluation:
             case Text(), Text():
                 return left.text == right.text
         return bool(left) == bool(right)
+
+    def _same_marginals(self, left: Marginals, right: Marginals) -> bool:
+        """The first variable that differs gives the two sides."""
+        if set(left) != set(right):
+            self.sides = Names(list(left)), Names(list(right))
+            return False
+        for name in left:
+            self.sides = left[name], right[name]
+            if not self._compare("=", left[name], right[name]):
+                return False
+        return True
 
     def _numbers(self, sign: str, a: numbers.Real | None, b: numbers.Real | None) -> bool:
         return a is not None and b is not None and COMPARISONS[sign](a, b, numbers.close(a, b, *self.within))

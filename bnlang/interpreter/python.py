@@ -14,6 +14,7 @@ from bnlang.interpreter.session import Session
 from bnlang.model.pictures import Picture
 from bnlang.model.query import SAMPLERS, Engine, Query
 from bnlang.model.results import (
+    Assertion,
     Distribution,
     Factors,
     Marginals,
@@ -37,7 +38,8 @@ def load(path: File, network: str | None = None, **runtime: Any) -> "Net":
 def loads(text: str, **runtime: Any) -> "Net":
     """The network that a program leaves, with its constants and standing evidence."""
     net = Net(**runtime)
-    net._execute(text, prompt=False)
+    results = net._execute(text, prompt=False)
+    _listed(Note(repr(x)) for x in results if isinstance(x, Assertion) and not x.passed)
     return net
 
 

@@ -3,6 +3,7 @@
 import operator
 from collections.abc import Callable, Iterator
 from decimal import Decimal
+from fractions import Fraction
 from typing import Any, NamedTuple, TypeAlias
 
 from bnlang.model import numbers
@@ -106,6 +107,16 @@ def _bracketed(operand: Any, least: int) -> str:
     return f"({text})" if level < least else text
 
 
+def _unfolded(operator: str, operand: Any) -> Any:
+    """`x - 1` and `x / 3` are held as a sum with -1 and a product with 1/3."""
+    value = operand.value if isinstance(operand, Const) else None
+    if operator == "+" and isinstance(value, numbers.Real) and value < 0:
+        return Op("neg", (Const(numbers.negate(value)),))
+    if operator == "*" and isinstance(value, Fraction) and value.numerator == 1:
+        return Op("inv", (Const(value.denominator),))
+    return operand
+
+
 def spell_operation(name: str, operands: tuple[Any, ...]) -> str:
     """An operator and its operands in the language's syntax, with only the brackets that they need."""
     first, level = operands[0], _LEVELS.get(name)
@@ -117,6 +128,7 @@ def spell_operation(name: str, operands: tuple[Any, ...]) -> str:
         return {"not": "not ", "neg": "-", "inv": "1/"}.get(name, "") + _bracketed(first, level + 1)
     words = [_bracketed(first, level if name in CHAINS else level + 1)]
     for operand in operands[1:]:
+        operand = _unfolded(name, operand)
         sign = _INVERSES.get((name, getattr(operand, "operator", "")))
         words += [sign or name, _bracketed(operand.operands[0] if sign else operand, level + 1)]
     return " ".join(words)

@@ -149,15 +149,17 @@ def _positive(x: Real, function: str) -> Decimal:
 
 
 def log(x: Real) -> Real:
-    return CONTEXT.ln(_positive(x, "log"))
+    return CONTEXT.ln(_positive(x, "log")) if subtract(x, 1) else 0
 
 
 def log10(x: Real) -> Real:
-    return CONTEXT.log10(_positive(x, "log10"))
+    return CONTEXT.log10(_positive(x, "log10")) if subtract(x, 1) else 0
 
 
 def sqrt(x: Real) -> Real:
-    return CONTEXT.sqrt(_positive(x, "sqrt")) if x else 0
+    if x < 0:
+        raise Undefined(f"sqrt({show(x)}) has no value", "sqrt needs a number that is 0 or more")
+    return CONTEXT.sqrt(approximate(x))
 
 
 def exp(x: Real) -> Real:
@@ -181,6 +183,7 @@ def show(x: Real | float, digits: int = 4) -> str:
     value = approximate(x)
     if value.adjusted() < 15 and value == value.to_integral_value():
         return str(int(value))
+    digits = max(digits, value.adjusted() + 1) if digits > 2 and value.adjusted() < 6 else digits
     context = decimal.Context(prec=digits, Emax=decimal.MAX_EMAX, Emin=decimal.MIN_EMIN)
     rounded = context.normalize(value)
     if rounded == 1 and not close(value, 1, NOISE):  # "1" would read as certainty
@@ -190,7 +193,7 @@ def show(x: Real | float, digits: int = 4) -> str:
 
 def spell(x: Real) -> str:
     """A number as the language writes it, losing nothing: `3`, `0.25` or `1/3`."""
-    if isinstance(x, int):
+    if isinstance(x, int) and abs(x) < 10**30:
         return str(x)
     value = approximate(x)
-    return str(x) if isinstance(x, Fraction) and value != x else show(value, CONTEXT.prec)
+    return str(x) if value != x and not isinstance(x, Decimal) else show(value, CONTEXT.prec)

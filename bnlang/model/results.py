@@ -85,6 +85,22 @@ class Number(Result):
     def __hash__(self) -> int:
         return hash(float(self))
 
+    def __bool__(self) -> bool:
+        return bool(self.value)
+
+
+def _as_float(method: str) -> Callable[..., Any]:
+    return lambda *operands: getattr(float, method)(
+        *(float(x) if isinstance(x, Number) else x for x in operands)
+    )
+
+
+# In Python's own arithmetic a number is its float.
+for _name in ["add", "sub", "mul", "truediv", "pow"]:
+    setattr(Number, f"__r{_name}__", _as_float(f"__r{_name}__"))
+for _name in ["add", "sub", "mul", "truediv", "pow", "neg", "abs", "round", "lt", "le", "gt", "ge"]:
+    setattr(Number, f"__{_name}__", _as_float(f"__{_name}__"))
+
 
 class Distribution(Result, Mapping[Any, float]):
     """A table over variables, the last changing fastest; the first `conditions` came after the bar.

@@ -63,8 +63,6 @@ class Variable:
 
     def __init__(self, name: str, states: Sequence[str] = BOOLEAN) -> None:
         self.name, self.states, self.size = name, tuple(states), len(states)
-        if "\0" in name:
-            raise ModelError("a name cannot hold the character NUL", "remove it")
         if not self.size:
             raise ModelError(f"{self} has no states", "give it at least one")
         if self.size > limits.STATES:

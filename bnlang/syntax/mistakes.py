@@ -82,6 +82,8 @@ def syntax_error(failure: UnexpectedInput, piece: Span, in_table: bool) -> Parse
     message = f"`{word[:30]}` cannot stand here" if word else "the line ends too soon"
     if expected := _expected(failure.expected, FORMS.get(keyword, ":,")):
         message += f"; expected {expected}"
+    if not word and source.text[start : start + 200].lstrip().startswith("{"):
+        return ParseError(message, "move the `{` from the next line to the end of this one", span)
     in_table = in_table or (keyword not in FORMS and bool(opened) and before[opened[-1]] == "{")
     return ParseError(message, _remedy(line, word, keyword, in_table, bool(opened)), span)
 
@@ -90,6 +92,9 @@ def no_statement(span: Span) -> ParseError:
     """For an expression that stands alone in a file."""
     if span.text.isidentifier() and (meant := closest(span.text, FORMS)):
         return ParseError(f"there is no statement `{span.text}`", f"did you mean {meant}?", span)
+    if re.fullmatch(r"Pr?\([^()]*\)\s*=.*", span.text):
+        hint = "give a probability with `cpt A: 0.5`, or check one with `assert`"
+        return ParseError("this is not a statement", hint, span)
     return ParseError("in a file, an expression cannot stand alone", "put `query` before it", span)
 
 
@@ -134,8 +139,20 @@ def _remedy(line: str, word: str, keyword: str, in_table: bool, in_brackets: boo
         return "comments start with #"
     if word == "|" and tail.endswith("|"):
         return "write `or`"
-    if word.startswith("{") and not tail:
-        return "put the `{` at the end of the line above"
+    if word.startswith("{") and keyword in ("assert", "let", "query"):
+        return "a set is written as a list: [A, B]"
+    if not word and tail.endswith(tuple("+-*/^,=")) and not in_table:
+        return "a new line ends a statement, except inside ( ) or [ ]"
+    if keyword in ("using", "within", "given", "to"):
+        return f"`{keyword}` ends a statement: join it to the line above"
+    if word == "not" and keyword != "var" and "=" not in line[-2:]:
+        return "put `not` first, as in: not X in [a, b]"
+    if word == "," and keyword == "let":
+        return "write decimals with a point, as in 0.5, and a list in square brackets"
+    if keyword == "edges" and word in ("<", ">", "-", "=", "=="):
+        return "an edge has one direction: A -> B, or A <- B"
+    if in_table and not word and re.fullmatch(r"[\d\s.,]+", line):
+        return "start the row with its parents' states and a colon; with no parents, write cpt A: 0.2, 0.8"
     if re.fullmatch(r"[<>=!]=?", word) and keyword not in ("var", "let") and re.search(r"[<>=]", line):
         return "comparisons do not chain: write a < b and b < c"
     if word[:1].isalpha() and re.search(r"(?<![\w.])[0-9.]+$", line):

@@ -9,11 +9,13 @@ from lark import Lark, TextSlice, Token, UnexpectedInput
 from lark.lark import PostLex
 
 from bnlang import limits
-from bnlang.diagnostics import Error, LimitError, Source, Span, raise_any
+from bnlang.diagnostics import Error, LimitError, ParseError, Source, Span, raise_any
 from bnlang.syntax import ast, grammars
 from bnlang.syntax.builder import SOURCE, Builder, span_of
 from bnlang.syntax.mistakes import FORMS, syntax_error
 
+_NO_CHARACTER = re.compile(r"[\0\ud800-\udfff]")
+_CONTINUES = re.compile(r"[-+*/^,|=]\s*\Z")
 _LANDMARK = re.compile(r'"(?:[^"\\\n]|\\.)*+"|#[^\n]*|[][(){};\n]')
 _NEW_STATEMENT = re.compile(rf'[ \t]*(?:{"|".join(FORMS)})[ \t]+(?!(?:and|or|in)\b)[\w"]')
 
@@ -56,6 +58,10 @@ def lark() -> Lark:
 
 
 def parse(source: Source) -> Program:
+    if (not source.text.isascii() or "\0" in source.text) and (found := _NO_CHARACTER.search(source.text)):
+        return Program(
+            (), [ParseError("this is not a character of text", "remove it", Span(source, *found.span()))]
+        )
     statements, errors = _recovering(Span(source, 0, len(source.text)), "program")
     return Program(tuple(statements), errors)
 
@@ -94,12 +100,26 @@ def _recovering(span: Span, start: str) -> tuple[list[Any], list[Error]]:
     for piece in statement_spans(span):
         if len(errors) >= limits.ERRORS:
             break
+        if (
+            start == "program"
+            and parsed
+            and isinstance(parsed[-1], ast.Broken)
+            and _follows(parsed[-1].span, piece)
+        ):
+            parsed[-1] = ast.Broken(parsed[-1].span.to(piece))
+            continue
         try:
             parsed += _parse(piece, start)
         except Error as error:
             errors += _all_errors(piece, start, error)
             parsed.append(ast.Broken(piece))
     return parsed, errors
+
+
+def _follows(broken: Span, piece: Span) -> bool:
+    """Whether a line was meant as more of a broken statement, and so is the same mistake."""
+    meant = piece.column > broken.column or piece.text[0] == "{" or _CONTINUES.search(broken.text[-80:])
+    return bool(meant) and not _NEW_STATEMENT.match(piece.text)
 
 
 def _all_errors(piece: Span, start: str, first: Error) -> Iterator[Error]:

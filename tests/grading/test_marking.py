@@ -29,6 +29,8 @@ def test_points_are_shared_among_assertions(course):
     [
         ("answer(a) = key(P(+H)) within 1%", "0.342", True),
         ("answer(a) = key(P(+H)) within 1%", "0.34", False),
+        ("key(dsep(S; W | answer(a)))", "[R, H]", True),
+        ("key(dsep(S; W | answer(a)))", "[H]", False),
         ("answer(a) = key(P(+H)) within 1%", "1e300", False),
         ("answer(a) = key(P(+H))", "43/125", True),
         ("answer(a) = key(P(+H))", "[0.344]", False),

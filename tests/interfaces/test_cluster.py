@@ -38,7 +38,7 @@ def jobs_run(client):
 
 def work_of(net):
     rng = np.random.default_rng(1)
-    cases = {f"X[12, {j}]": rng.random(60_000) < 0.5 for j in range(1, 4)}
+    cases = {f"X[{i}, {j}]": rng.random(100_000) < 0.5 for i in range(4, 9) for j in range(1, 5)}
     return {
         "estimate": lambda: net.posterior("X[2, 2]", "+X[9, 9]", engine="likelihood", samples=10**6).array,
         "samples": lambda: net.sample(300_000)["X[12, 12]"],

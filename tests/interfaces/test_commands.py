@@ -125,4 +125,4 @@ def test_a_reader_that_leaves_early_causes_no_traceback():
     with started("sample 200000") as process:
         process.stdout.readline()
         process.stdout.close()
-        assert process.stderr.read() == ""
+        assert (process.stderr.read(), process.wait()) == ("", 141)

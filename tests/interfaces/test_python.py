@@ -39,6 +39,13 @@ def test_probabilities(net):
     assert float(net.probability({})) == 1
 
 
+def test_a_number_acts_as_its_float(net):
+    chance = net.probability("+Wet")
+    assert (round(chance, 2), 0.6 < chance < 0.7, f"{chance:.1%}") == (0.65, True, "64.7%")
+    assert 1 - chance * chance / 2 == pytest.approx(1 - 0.6471**2 / 2)
+    assert not net.probability("+Wet, -Wet")
+
+
 def test_do_and_soft(net):
     assert net.posterior("Cloudy", do={"Rain": True})["true"] == pytest.approx(0.5)
     assert net.posterior("Rain", soft={"Rain": {True: 0.3, False: 0.1}})["true"] == pytest.approx(0.75)

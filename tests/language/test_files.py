@@ -24,6 +24,14 @@ def test_use_takes_only_the_model(holds, tmp_path):
     assert not (tmp_path / "out.bif").exists()
 
 
+def test_use_leaves_out_the_constants_that_rest_on_a_query(holds, errors, tmp_path):
+    text = "let x = 0.5\nvar R\ncpt R: 0.2\nlet x = P(+R)\nlet y = 1 - x\n"
+    (tmp_path / "part.bn").write_text(text + "var S\ncpt S: x")
+    assert "runs no queries" in errors('use "part.bn"')[0].message
+    (tmp_path / "part.bn").write_text(text)
+    holds('use "part.bn"\nassert P(+R) = 0.2')
+
+
 def test_use_chooses_among_networks(holds, errors, tmp_path):
     (tmp_path / "parts.bn").write_text(PARTS)
     assert "One and Two" in errors('use "parts.bn"')[0].message

@@ -100,6 +100,16 @@ PROGRAMS = {
     "tables line up by label": """
         assert P(A) * P(B | A) = P(B, A) and P(A | W) = P(A) and P(X[1]) = P(X[2])
         assert P(W) = [rain=0.3, sun=0.5, "heavy snow"=0.2] and P(W) > 0.1 and not P(W) > 0.25""",
+    "tables multiply as factors do": """
+        assert P(A) * P(X[1]) = [0.15, 0.15, 0.35, 0.35] and P(A, W) = P(W) * P(A) and P(A, B) != P(A) * P(B)
+        assert sum(P(A, W)) = 1 and max(P(W)) = 0.5 and log(P(+A | +X[1]) / P(+A)) = 0""",
+    "all marginals compared": """
+        cpt N: 0.5; cpt K: uniform
+        assert P(*) = P(* | soft(+A: 1, -A: 1)) and P(*) != P(* | +A)""",
+    "answers as lists": """
+        let best = map(A, W | +B)
+        assert P(+C | best) = 1 and dsep(C; W | blanket(C)) and map(W) = sun
+        for v in parents(C) { assert P(+C | +v) = 1 }""",
     "any tied maximum": """
         var Y[1..8]
         cpt Y[1..8]: 0.5
@@ -139,7 +149,7 @@ def test_program(holds, text):
         "dsep(A; B)",
         "P(+A) = 0.3 and P(+B) = 0.3",
         "P(+B | A, C) = [0.8, 0, 1, 0]",
-            ],
+    ],
 )
 def test_a_false_assertion_fails_and_the_run_goes_on(run, condition):
     failed, passed = run(f"assert {condition}\nassert true")
@@ -167,3 +177,17 @@ def test_the_printed_seed_repeats_a_whole_statement(run):
     (first,) = run("query P(+A) + P(+B) using prior")
     (again,) = run(f"query P(+A) + P(+B) using prior(seed: {first.run.seed})")
     assert again.value == first.value
+
+
+def test_a_sampled_mean_has_the_textbook_standard_error(run):
+    (mean,) = run("query mean(D) using prior(samples: 10000, seed: 1)")
+    assert mean.stderr == pytest.approx((35 / 12 / 10000) ** 0.5, rel=0.05)
+
+
+@pytest.mark.parametrize(
+    "question", ["entropy(A, W | B)", "mi(A; B | W)", "mean(D * 2 | D > 2)", "parameters()"]
+)
+def test_the_terms_of_an_explanation_add_up_to_the_answer(run, question):
+    working, answer = run(f"explain {question}\nquery {question}")
+    terms = [float(row[-1]) for row in working.blocks[1].rows]
+    assert sum(terms) == pytest.approx(float(answer), rel=1e-3)

@@ -71,7 +71,7 @@ MISTAKES = [
     ("query dsep(A, B | C)", "dsep(A, B | C)", "dsep(A, B; C | D)"),
     ("query A", "A", "P(A)"),
     ("query P(+A) / 0", "/ 0", "division by zero"),
-    ("query P(A) + P(W)", "P(A) + P(W)", "does not line up"),
+    ("assert P(A) = P(W)", "P(A) = P(W)", "does not line up"),
     ("query P(A) using gibs", "gibs", "did you mean gibbs"),
     ("query P(A) using gibbs(sample: 3)", "sample", "did you mean samples"),
     ("query P(A) using prior(samples: 0.5)", "0.5", "whole number"),
@@ -91,7 +91,19 @@ MISTAKES = [
     ("use asai", "asai", "did you mean asia"),
     ('use "nothing.bif"', '"nothing.bif"', "no file"),
     ('save "test.bn"', '"test.bn"', "overwrite the program"),
+    ("let p = P(+A); cpt N: p; cpt N: 0.1", "N", "already has a table"),
+    ("let p = P(+A); cpt N | K { _: p }; cpt K | N { _: uniform }", "K | N", "K -> N -> K"),
+    ("cpt K { low: 0.2; mid: 0.8 }", "low: 0.2", "no parents"),
+    ("cpt N {0.2, 0.8}", "", "cpt A: 0.2, 0.8"),
+    ("cpt N | A\n{\n  _: 0.2\n}", "", "move the `{`"),
+    ("cpt N | A\n  true: 0.2\n  false: 0.3", "", "the form is"),
+    ("let x = 1 +\n2", "", "a new line ends"),
+    ("P(A) = 0.5", "P(A) = 0.5", "cpt A: 0.5"),
+    ("query mean(A)", "A", "P(A=true)"),
+    ("query \ud800", "\ud800", "not a character"),
+    ('predict P(A) for "a.csv" to "./a.csv"', '"./a.csv"', "overwrite the cases"),
     # Limits
+    ("let e = +A; for i in 1..30 { let e = e or e }", "e or e", "20,000 terms"),
     ("query 9^9^9", "9^9^9", "outside the range"),
     ("var Z[1..10^9]", "1..10^9", "1,000,000"),
     ("for i in 1..5000 { for j in 1..5000 { let x = i } }", "1..5000", "1,000,000 statements"),
@@ -100,7 +112,7 @@ MISTAKES = [
 ]
 
 
-@pytest.mark.parametrize(("text", "place", "words"), MISTAKES, ids=[case[0][:50] for case in MISTAKES])
+@pytest.mark.parametrize(("text", "place", "words"), MISTAKES, ids=[ascii(case[0][:50]) for case in MISTAKES])
 def test_one_message_with_place_and_remedy(errors, text, place, words):
     (first,) = errors(text)
     assert first.span.text == place

@@ -45,9 +45,8 @@ def probability(network: Network, query: Query, engine: Engine, runtime: Runtime
     if engine.name == "enumeration":
         terms = counted(enumerating.worlds(sheet), "product")
         blocks += [Heading("The chain rule"), *enumerating.chain_rule(sheet)]
-        blocks.append(
-            Paragraph(f"That is {terms} of {counted(len(sheet.symbols), 'number')}, which are left out.")
-        )
+        each = counted(len(sheet.symbols), "number")
+        blocks.append(Paragraph(f"That is {terms} of {each}, which are left out. Elimination is shorter."))
     try:
         if engine.name != "enumeration":
             plan = costs.planned(sheet, engine.order, False, runtime)
