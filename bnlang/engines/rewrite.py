@@ -9,9 +9,11 @@ import math
 from collections.abc import Iterable, Sequence
 from fractions import Fraction
 from itertools import count
+from operator import neg
 from typing import Any, NamedTuple
 
 import numpy as np
+from numpy.lib.stride_tricks import as_strided
 from numpy.typing import NDArray
 
 from bnlang import limits
@@ -178,7 +180,7 @@ def _formula_nodes(name: str, formula: Formula, child: Variable, whole: bool) ->
         if states.size * size > limits.TABLE_ENTRIES:
             hint = "split it into definitions with fewer states"
             raise LimitError(f"a part of {formula} needs more than {limits.TABLE_ENTRIES:,} entries", hint)
-        return Node(part.scope, one_hot(states, size), determined=True)
+        return Node(part.scope, _certain(states, size), determined=True)
 
     def set_apart(part: Tabulation) -> str:
         helper = f"{HELPER}{name}{HELPER}{next(serial)}"
@@ -196,6 +198,18 @@ def _formula_nodes(name: str, formula: Formula, child: Variable, whole: bool) ->
     last = tabulate(formula, None if whole else set_apart)
     nodes[name] = certain(last, np.array([state(value) for value in last.values])[last.codes], child.size)
     return nodes
+
+
+def _certain(states: NDArray[np.intp], size: int) -> NDArray[Any]:
+    """A table that is certain of `states`. A long sum's rows are all windows on one vector."""
+    if states.size * size > 2**16:
+        first = int(states.flat[0])
+        steps = [int(states.take(1, axis).flat[0]) - first for axis in range(states.ndim)]
+        if (states == first + sum(map(np.multiply, steps, np.indices(states.shape, sparse=True)))).all():
+            vector = one_hot(np.array(size), 2 * size)
+            strides = [vector.itemsize * step for step in [*map(neg, steps), 1]]
+            return as_strided(vector[size - first :], (*states.shape, size), strides, writeable=False)
+    return one_hot(states, size)
 
 
 def _faint(gate: Gate) -> bool:

@@ -11,9 +11,9 @@ from typing import NamedTuple, TypeAlias, TypeVar
 
 import numpy as np
 
-from bnlang.engines.exact import planner
 from bnlang.engines.exact.contraction import contract
 from bnlang.engines.exact.posterior import with_certain
+from bnlang.engines.exact.search import Search
 from bnlang.engines.exact.slicing import HOUR, Schedule, check_result, fit, hopeless
 from bnlang.engines.exact.sums import both_passes, one_pass
 from bnlang.engines.exact.tensor import ONE, Array, Tensor, divide, packed, shifted, split
@@ -140,14 +140,14 @@ class Batches:
         self, scopes: list[tuple[str, ...]], sizes: dict[str, int], keep: list[str], count: int, stored: bool
     ) -> Schedule:
         keep = [*keep, CASE]
-        plan = planner.plan(scopes, sizes | {CASE: 256}, keep, runs=count / 256 * (3 if stored else 1))
+        plan = Search(scopes, sizes | {CASE: 256}, keep).improved(runs=count / 256 * (3 if stored else 1))
         if plan is None:
             raise hopeless()
         each = sum(size for scope, size in zip(plan.scopes, plan.entries, strict=True) if CASE in scope) / 256
         cases = max(1, min(MOST_CASES, int(STEP_ENTRIES * len(plan.steps) / each)))
         while cases > 1 and not self.runtime.fits(2 * plan.resized({CASE: cases}).memory(stored)):
             cases //= 2
-        return fit(plan.resized({CASE: cases}), (), stored, keep, self.runtime, HOUR / -(-count // cases))
+        return fit(plan.resized({CASE: cases}), stored, keep, self.runtime, HOUR / -(-count // cases))
 
 
 def _filled(columns: Columns) -> Columns:

@@ -22,7 +22,7 @@ from bnlang.engines.sampling.choice import Chooser, code_type
 from bnlang.engines.sampling.forward import unbiased
 from bnlang.engines.sampling.steps import Batch, Draw, Fix, generator, seed_of
 from bnlang.model.network import Network
-from bnlang.model.query import Evidence, Query
+from bnlang.model.query import Evidence, echo
 from bnlang.model.results import Run, Samples
 
 BLOCK = 2**17  # draws made at once
@@ -52,7 +52,10 @@ def blocks(
     starts = range(0, max(count, 1), size)
     jobs = ((index, min(size, count - start)) for index, start in enumerate(starts))
     outcomes = runtime.map(_block, source, jobs, 1 if source.tensors is None else None)
-    variables, question = list(network.variables.values()), Query(evidence=evidence, every=True)
+    variables, question = (
+        list(network.variables.values()),
+        f"sample {count}" + (f" given {echo(evidence)}" if evidence else ""),
+    )
     for start, columns in zip(starts, outcomes, strict=True):
         made = min(start + size, count)
         runtime.report("sampling", made / max(count, 1))
@@ -61,7 +64,7 @@ def blocks(
 
 def _source(network: Network, evidence: Evidence, seed: int, runtime: Runtime) -> _Source:
     solver = Solver(runtime)
-    factors, plan = solver.plan(factors_of(rewrite(network, (), evidence)))
+    factors, plan = solver.plan(factors_of(rewrite(network, (), evidence)), stored=True)
     schedule = solver.schedule(factors, plan, True, ())
     tensors = None if schedule.lengths else upward(plan, schedule.leaves, True)
     totals = [tensors[plan.root]] if tensors else schedule.run(slice_total, None, runtime)

@@ -4,6 +4,7 @@ It is planned and filled in without evidence, so a question reruns only the step
 variables. It holds nothing that depends on an earlier question's evidence.
 """
 
+import math
 from collections import Counter
 from collections.abc import Iterable, Mapping
 from functools import cached_property, partial, reduce
@@ -15,6 +16,7 @@ from bnlang.engines.exact.clusters import Cluster, regions
 from bnlang.engines.exact.executor import downward, rerun, upward
 from bnlang.engines.exact.factors import Factors, factors_of
 from bnlang.engines.exact.planner import UNIT, Plan
+from bnlang.engines.exact.search import Search
 from bnlang.engines.exact.tensor import ONE, RANGE, Array, Tensor, centred, ranges
 from bnlang.engines.rewrite import rewrite
 from bnlang.engines.runtime import Runtime
@@ -79,11 +81,9 @@ class JoinTree:
                 )
         return needs
 
-    def seconds(self, observed: Iterable[str], target: str | None) -> float:
-        """The predicted time of one posterior, or with no target of them all."""
-        if target is None:
-            return 2.5 * self.plan.seconds
-        steps = self.plan.above([self.homes[name][0] for name in (target, *observed)])
+    def seconds(self, names: Iterable[str]) -> float:
+        """The predicted time of one posterior, given the variables that its question names."""
+        steps = self.plan.above([self.homes[name][0] for name in names])
         return PRUNED * sum(map(self.plan.costs.__getitem__, steps))
 
     def _masks(self, observed: Mapping[str, int]) -> dict[int, Array]:
@@ -131,41 +131,57 @@ class JoinTree:
 
 
 class History:
-    """What plans made for one question have cost on a network, which decides when a kept tree pays."""
+    """What questions on a network have cost, which decides when a kept tree pays, or a better one."""
 
-    def __init__(self) -> None:
-        self.seconds, self.questions = 0.0, 0
+    def __init__(self, network: Network) -> None:
+        self.seconds, self.review = 0.0, WAIT_SECONDS * len(network.variables)
+        self.apart_seconds, self.apart = 0.0, 0  # of the questions that had a plan of their own
+        self.search: tuple[Factors, Search] | None = None
         self.tree: JoinTree | None = None
-        self.planned = False
+        self.price = math.inf  # of the plan that the tree was made from
 
     def record(self, seconds: float) -> None:
+        """Note a question that had a plan of its own."""
         self.seconds += seconds
-        self.questions += 1
+        self.apart_seconds += seconds
+        self.apart += 1
 
     def tree_for(
         self, network: Network, observed: Mapping[str, int], target: str | None, runtime: Runtime
     ) -> JoinTree | None:
         """The kept tree, if it can answer and is likely to be the quicker way."""
-        if not self.planned and self.seconds > WAIT_SECONDS * len(network.variables):
-            self.planned, self.tree = True, _planned(network, self.seconds)
+        if self.seconds > self.review:
+            self._plan(network)
         tree = self.tree
         if tree is None or not runtime.fits(tree.memory):
             return None
         if not (observed.keys() <= tree.homes.keys() and (target is None or target in tree.homes)):
             return None
-        usual = self.seconds / self.questions
-        return tree if 2.5 * tree.plan.seconds < usual or tree.seconds(observed, target) < usual else None
+        usual, seconds = self.apart_seconds / self.apart, tree.plan.seconds * (PRUNED if target else 2.5)
+        if seconds > usual and (not target or (seconds := tree.seconds([target, *observed])) > usual):
+            return None
+        self.seconds += seconds
+        return tree
+
+    def _plan(self, network: Network) -> None:
+        """Search on, for a part of the time that all questions so far have taken."""
+        self.search, self.review = self.search or _search(network), math.inf
+        if self.search:
+            factors, search = self.search
+            patience = max(self.seconds / 3, SEARCH_SECONDS * len(network.variables))
+            plan = search.improved(RUNS + self.seconds / (search.seconds + planner.STEP_SECONDS), patience)
+            if plan and search.seconds < 0.7 * self.price and plan.memory(stored=True) <= MOST_BYTES:
+                self.tree, self.price = JoinTree(factors, plan), search.seconds
+            self.review = 8 * max(self.seconds, patience)
 
 
-def _planned(network: Network, spent: float) -> JoinTree | None:
-    count = len(network.variables)
-    if count > MOST_VARIABLES or len(network.tables) < count:
+def _search(network: Network) -> tuple[Factors, Search] | None:
+    if not len(network.tables) == len(network.variables) <= MOST_VARIABLES:
         return None
     factors = factors_of(rewrite(network, (), (), prune=False))
     if max(factors.sizes.values(), default=0) > MOST_STATES:
         return None
-    plan = planner.plan(factors.scopes, factors.sizes, runs=RUNS, patience=max(spent, SEARCH_SECONDS * count))
-    return JoinTree(factors, plan) if plan and plan.memory(stored=True) <= MOST_BYTES else None
+    return factors, Search(factors.scopes, factors.sizes)
 
 
 def plain(evidence: Evidence, engine: Engine) -> dict[str, int] | None:
@@ -176,7 +192,7 @@ def plain(evidence: Evidence, engine: Engine) -> dict[str, int] | None:
 
 def history(network: Network, every: bool) -> History:
     """Single posteriors and all marginals have one each."""
-    found: History = network.cache.get((History, every)) or network.cache.setdefault(
-        (History, every), History()
-    )
+    if (History, every) not in network.cache:
+        network.cache[History, every] = History(network)
+    found: History = network.cache[History, every]
     return found

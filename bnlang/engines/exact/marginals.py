@@ -5,10 +5,12 @@ from collections.abc import Iterator, Mapping
 
 import numpy as np
 
-from bnlang.engines.exact import enumeration, jointree, planner
+from bnlang.engines.exact import enumeration, jointree
 from bnlang.engines.exact.conflict import impossible
 from bnlang.engines.exact.contraction import contract
 from bnlang.engines.exact.factors import Factors, factors_of
+from bnlang.engines.exact.planner import Plan
+from bnlang.engines.exact.search import Search
 from bnlang.engines.exact.slicing import HOUR, hopeless
 from bnlang.engines.exact.sums import PLANNING_SECONDS, Solver
 from bnlang.engines.exact.tensor import ONE, Ratio, Tensor, divide, end_to_end, ranges
@@ -91,7 +93,7 @@ def _enumerated(network: Network, evidence: Evidence, solver: Solver) -> Sums:
 def _summed(network: Network, evidence: Evidence, solver: Solver) -> Sums:
     """From one tree; or from one for each leaf of the graph, if leaving the others out saves more."""
     problem = rewrite(network, (), evidence, prune=False)
-    factors, plan = solver.search(factors_of(problem), runs=3)
+    factors, plan = solver.search(factors_of(problem), stored=True)
     seconds = plan.seconds if plan else math.inf
     leaves = (
         [v for name, v in network.variables.items() if not network.children[name]] if seconds > COSTLY else []
@@ -100,7 +102,9 @@ def _summed(network: Network, evidence: Evidence, solver: Solver) -> Sums:
         sums, known = dict[str, Tensor](), dict[str, int]()
         for leaf in leaves:
             problem = rewrite(network, [leaf], evidence)
-            total, found, certain = _propagated(problem, *solver.plan(factors_of(problem), runs=3), solver)
+            total, found, certain = _propagated(
+                problem, *solver.plan(factors_of(problem), stored=True), solver
+            )
             sums |= found
             known |= certain
         return total, sums, known
@@ -114,12 +118,12 @@ def _apart_seconds(network: Network, evidence: Evidence, leaves: list[Variable])
     seconds = []
     for leaf in leaves[:: 1 + len(leaves) // 8]:
         factors = factors_of(rewrite(network, [leaf], evidence))
-        plan = planner.plan(factors.scopes, factors.sizes, runs=0)
+        plan = Search(factors.scopes, factors.sizes).best
         seconds.append(plan.seconds + PLANNING_SECONDS * plan.leaves if plan else math.inf)
     return len(leaves) * sum(seconds) / len(seconds)
 
 
-def _propagated(problem: Problem, factors: Factors, plan: planner.Plan, solver: Solver) -> Sums:
+def _propagated(problem: Problem, factors: Factors, plan: Plan, solver: Solver) -> Sums:
     total, sums = solver.marginals(factors, plan)
     for name, states in factors.possible.items():
         sums[name] = sums[name].placed({name: states}, {name: problem.nodes[name].size})

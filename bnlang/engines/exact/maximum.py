@@ -13,6 +13,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from bnlang.diagnostics import LimitError
 from bnlang.engines.exact.conflict import impossible
 from bnlang.engines.exact.executor import upward
 from bnlang.engines.exact.factors import Factors, factors_of
@@ -95,8 +96,11 @@ def _maximised(problem: Problem, factors: Factors, variables: Sequence[Variable]
 
 
 def _best(factors: Factors, late: set[str], wanted: int, ties: bool, solver: Solver) -> list[Solution]:
-    factors, plan = solver.plan(factors, late=late)
-    schedule = solver.schedule(factors, plan, True, factors.sizes.keys() - late)
+    try:
+        factors, plan = solver.plan(factors, late=late, stored=True)
+        schedule = solver.schedule(factors, plan, True, factors.sizes.keys() - late)
+    except LimitError as error:
+        raise LimitError(error.message, "ask map(...) about fewer variables, or observe more") from None
     slices = schedule.run(_slice_best, (wanted, ties), solver.runtime)
     found = nsmallest(wanted, chain.from_iterable(slices), key=lambda s: s.value.copy_negate())
     for _, states in found:

@@ -9,6 +9,8 @@ from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from heapq import heapify, heappop, heappush
 from typing import TypeAlias
 
+from bnlang.model.graph import reach
+
 Scopes: TypeAlias = Sequence[Collection[str]]
 Sizes: TypeAlias = Mapping[str, int]
 
@@ -16,10 +18,13 @@ BIT = 2**20  # sizes are compared as whole numbers of these parts of a bit, so t
 
 
 class Graph:
-    """The interaction graph while its variables are eliminated. Its cost is the new table's size."""
+    """The interaction graph while its variables are eliminated. Its cost is the new table's size.
+
+    `visits` counts the work done, as a measure of time that is the same on every run.
+    """
 
     def __init__(self, scopes: Scopes, sizes: Sizes) -> None:
-        self.sizes = sizes
+        self.visits = 100 + 15 * len(sizes)
         self.neighbours: dict[str, set[str]] = {name: set() for name in sizes}
         for scope in scopes:
             for name in scope:
@@ -34,12 +39,13 @@ class Graph:
     def weigh(size: int) -> int:
         return round(math.log2(size) * BIT)
 
-    def weight(self, names: Iterable[str]) -> int:
+    def weight(self, names: Collection[str]) -> int:
         return sum(map(self.weights.__getitem__, names))
 
     def eliminate(self, name: str) -> Collection[str]:
         """Link a variable's neighbours and remove it. Returns the variables whose cost has changed."""
         others, own = self.neighbours.pop(name), self.weights[name]
+        self.visits += len(others) * (10 + len(others) // 4)
         for other in others:
             known = self.neighbours[other]
             new = others - known
@@ -57,6 +63,9 @@ class DegreeGraph(Graph):
     def weigh(size: int) -> int:
         return 1
 
+    def weight(self, names: Collection[str]) -> int:
+        return len(names)
+
 
 class FillGraph(DegreeGraph):
     """Its cost is the number of new edges."""
@@ -64,6 +73,7 @@ class FillGraph(DegreeGraph):
     def __init__(self, scopes: Scopes, sizes: Sizes) -> None:
         super().__init__(scopes, sizes)
         weights, neighbours = self.weights, self.neighbours
+        self.visits += sum(len(others) * (4 + min(len(others), 400) // 4) for others in neighbours.values())
         self.costs = {
             name: sum(
                 weights[a] * (self.around[name] - weights[a] - self.weight(others & neighbours[a]))
@@ -76,7 +86,7 @@ class FillGraph(DegreeGraph):
     def eliminate(self, name: str) -> Collection[str]:
         neighbours, weights, around, costs = self.neighbours, self.weights, self.around, self.costs
         others = neighbours[name]
-        changed = set(others)
+        changed, visits = set(others), 15 * len(others)
         for a in others if costs[name] else ():
             for b in others - neighbours[a] - {a}:
                 common = neighbours[a] & neighbours[b]
@@ -84,6 +94,7 @@ class FillGraph(DegreeGraph):
                 for witness in common:
                     costs[witness] -= edge
                 changed |= common
+                visits += 12 + 2 * len(common)
                 for one, other in (a, b), (b, a):
                     costs[one] += weights[other] * (around[one] - shared)
                     around[one] += weights[other]
@@ -93,6 +104,7 @@ class FillGraph(DegreeGraph):
             costs[a] -= weights[name] * (around[a] - around[name] + weights[a])
             neighbours[a].remove(name)
         del neighbours[name]
+        self.visits += visits + 3 * len(changed)
         return changed
 
 
@@ -103,14 +115,19 @@ class WeightedFillGraph(FillGraph):
     def weigh(size: int) -> int:
         return size
 
+    weight = Graph.weight
+
 
 GRAPHS: dict[str, type[Graph]] = {"min_size": Graph, "min_degree": DegreeGraph, "min_fill": FillGraph}
 
 
-def greedy(graph: Graph, names: Sequence[str]) -> Iterator[str]:
-    """The cheapest of `names` each time, the earlier among equals. Each is yielded before it is removed."""
+def greedy(graph: Graph, names: Sequence[str], front: int | None = None) -> Iterator[str]:
+    """The cheapest of `names` each time, the earlier among equals. Each is yielded before it is removed.
+
+    With `front`, only that many are open at first, and the others once a neighbour has gone.
+    """
     costs, ranks = graph.costs, {name: rank for rank, name in enumerate(names)}
-    heap = [(costs[name], rank, name) for name, rank in ranks.items()]
+    heap = [(costs[name], ranks[name], name) for name in names[:front]]
     heapify(heap)
     while ranks:
         cost, _, name = heappop(heap)
@@ -130,16 +147,10 @@ def following(graph: Graph, names: Iterable[str]) -> Iterator[str]:
 
 
 def sweep(graph: Graph, names: Sequence[str]) -> Iterator[str]:
-    """Advance one front across the graph from the first of `names`, which suits grids.
-
-    Next comes the variable on the front that adds the fewest others to it (Sloan 1986).
-    """
-    ranks = {name: rank for rank, name in enumerate(names)}
+    """Advance one front across the graph from a far end, which suits grids (Cuthill and McKee 1969)."""
+    members = set(names)
+    links = {name: sorted(graph.neighbours[name] & members) for name in names}
     for start in names:
-        front = {start} if start in ranks else set()
-        while front:
-            name = min(front, key=lambda other: (graph.costs[other], ranks[other]))
-            yield name
-            del ranks[name]
-            front = {other for other in front | graph.neighbours[name] if other in ranks}
-            graph.eliminate(name)
+        if start in graph.neighbours:
+            *_, end = reach([start], links)
+            yield from greedy(graph, list(reach([end], links)), front=1)

@@ -2,14 +2,13 @@
 
 import math
 from collections import Counter
-from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
+from collections.abc import Collection, Iterable, Sequence
 from functools import cached_property
 from heapq import heapify, heappop, heappush
 from itertools import chain, combinations
 from typing import NamedTuple
 
-from bnlang.engines.exact import ordering
-from bnlang.engines.exact.ordering import Graph, Scopes, Sizes
+from bnlang.engines.exact.ordering import Scopes, Sizes
 
 UNIT = -1  # in place of a tensor's number: the constant 1
 
@@ -17,9 +16,6 @@ UNIT = -1  # in place of a tensor's number: the constant 1
 STEP_SECONDS = 3e-6  # for each contraction
 ENTRY_SECONDS = 1e-9  # for each entry read or written
 PRODUCT_SECONDS = 1e-10  # for each multiplication
-VISIT_SECONDS = 1.5e-6  # for each variable and neighbour that a heuristic meets
-SEARCH_SECONDS = 2.5  # the most to spend on looking for an order
-HOPELESS = 2**56  # entries of a clique, at which an order is given up
 
 
 class Step(NamedTuple):
@@ -99,17 +95,23 @@ class Plan:
 
     def memory(self, stored: bool) -> int:
         """The peak bytes of a run that frees each tensor after use, or that stores them for a pass back."""
-        entries = self.entries
+        return 8 * self._peaks[stored]
+
+    @cached_property
+    def _peaks(self) -> tuple[int, int]:
+        entries, leaves = self.entries, self.leaves
         live = peak = work = 0
-        for index, (left, right, _, _) in enumerate(self.steps, self.leaves):
+        for index, (left, right, _, _) in enumerate(self.steps, leaves):
             # A step may turn both of its operands, and a pass back makes a result the size of each.
-            turned = entries[left] + entries[right] + entries[index]
-            work = max(work, turned)
-            live += entries[index]
-            peak = max(peak, live + turned)
-            if not stored:
-                live -= sum(entries[operand] for operand in (left, right) if operand >= self.leaves)
-        return 8 * (live + 2 * work if stored else peak)
+            first, second, result = entries[left], entries[right], entries[index]
+            turned = first + second + result
+            live += result
+            if turned > work:
+                work = turned
+            if live + turned > peak:
+                peak = live + turned
+            live -= first * (left >= leaves) + second * (right >= leaves)
+        return peak, sum(entries[leaves:]) + 2 * work
 
 
 class _Tree:
@@ -176,71 +178,3 @@ def build(
     if buckets[last]:
         tree.join_all(buckets[last])
     return Plan([*tree.scopes, frozenset()], sizes, tree.steps, order)
-
-
-Strategy = Callable[[Graph, Sequence[str]], Iterator[str]]
-
-
-def plan(
-    scopes: Scopes,
-    sizes: Sizes,
-    keep: Collection[str] = (),
-    late: Collection[str] = (),
-    order: Sequence[str] | str | None = None,
-    runs: float = 1,
-    patience: float = SEARCH_SECONDS,
-) -> Plan | None:
-    """A plan that leaves `keep`, maximises `late` and sums the rest. It is to be run about `runs` times.
-
-    `order` is a heuristic, or variables to eliminate first. Otherwise orders are tried for as long as
-    the best plan is predicted to take several times longer than the search has.
-    None means that all are hopeless.
-    """
-    stages = [[n for n in sizes if n not in keep and n not in late], [n for n in sizes if n in late]]
-    first = () if order is None or isinstance(order, str) else order
-    attempts = _tries(stages)
-    if isinstance(order, str):
-        attempts = iter([(ordering.GRAPHS[order], ordering.greedy, stages)])
-    best, spent, bound = None, 0.0, HOPELESS
-    for kind, strategy, ranked in attempts:
-        graph, found, largest = kind(scopes, sizes), [], 0
-        spent += (10 + len(scopes)) * VISIT_SECONDS
-        for name in _staged(graph, strategy, ranked, first):
-            others = graph.neighbours[name]
-            spent += (2 + len(others)) * VISIT_SECONDS
-            largest = max(largest, math.prod(map(sizes.__getitem__, others), start=sizes[name]))
-            if largest > bound:
-                break
-            found.append(name)
-        else:
-            candidate = build(scopes, sizes, found, keep, late)
-            spent += len(candidate.steps) * 3 * VISIT_SECONDS
-            if best is None or candidate.seconds < best.seconds:
-                best, bound = candidate, min(HOPELESS, 8 * largest)
-        gain = math.inf if best is None else runs * (best.seconds - len(best.steps) * STEP_SECONDS)
-        if not runs or spent >= min(gain / 3, patience, SEARCH_SECONDS):
-            break
-    return best
-
-
-def _staged(graph: Graph, strategy: Strategy, stages: list[list[str]], first: Sequence[str]) -> Iterator[str]:
-    for names in stages:
-        if first:
-            members = set(names)
-            yield from ordering.following(graph, [name for name in first if name in members])
-            names = [name for name in names if name in graph.neighbours]
-        yield from strategy(graph, names)
-
-
-def _tries(stages: list[list[str]]) -> Iterator[tuple[type[Graph], Strategy, list[list[str]]]]:
-    """The cheapest heuristic first, then better ones, then those again with ties broken at random."""
-    yield Graph, ordering.greedy, stages
-    yield ordering.WeightedFillGraph, ordering.greedy, stages
-    yield ordering.FillGraph, ordering.greedy, stages
-    yield Graph, ordering.sweep, stages
-    from random import Random
-
-    random = Random(0)
-    while True:
-        for kind in ordering.FillGraph, ordering.WeightedFillGraph:
-            yield kind, ordering.greedy, [random.sample(names, len(names)) for names in stages]

@@ -12,7 +12,8 @@ from typing import Any, NamedTuple, TypeAlias, TypeVar
 
 from bnlang.diagnostics import LimitError
 from bnlang.engines.exact.executor import Watch
-from bnlang.engines.exact.planner import HOPELESS, Plan
+from bnlang.engines.exact.planner import Plan
+from bnlang.engines.exact.search import HOPELESS
 from bnlang.engines.exact.tensor import Tensor
 from bnlang.engines.runtime import Runtime
 from bnlang.model import numbers
@@ -21,6 +22,7 @@ Ranges: TypeAlias = dict[str, slice]
 Outcome = TypeVar("Outcome")
 
 HOUR = 3600.0  # predicted seconds beyond which work is refused
+HANDY = 2**27  # bytes; slices this small reuse their memory, and can run side by side
 NOTICEABLE = 0.2  # predicted seconds from which progress is reported
 ACTIVITY = "exact inference"
 ESTIMATE = "ask for an estimate: using importance, or using gibbs"
@@ -41,6 +43,7 @@ class Schedule(NamedTuple):
     plan: Plan
     leaves: Sequence[Tensor]
     lengths: dict[str, int]
+    each: Plan  # of the largest slice
     stored: bool
 
     @property
@@ -48,9 +51,9 @@ class Schedule(NamedTuple):
         return math.prod(-(-self.plan.sizes[name] // length) for name, length in self.lengths.items())
 
     @property
-    def each(self) -> Plan:
-        """The plan of the largest slice."""
-        return self.plan.resized(self.lengths) if self.lengths else self.plan
+    def seconds(self) -> float:
+        """The predicted time of it all."""
+        return self.each.seconds * self.count_of_slices * (3 if self.stored else 1)
 
     def ranges(self) -> Iterator[Ranges]:
         cuts = [
@@ -89,33 +92,55 @@ def _run_slice(shared: tuple[Schedule, Callable[[Slice, Any], Outcome], Any], ra
     return work(schedule.cut(ranges), detail)
 
 
-def fit(
-    plan: Plan, leaves: Sequence[Tensor], stored: bool, whole: Container[str], runtime: Runtime, budget: float
-) -> Schedule:
-    """Halve the variable that most entries depend on, except those kept `whole`, until a slice fits."""
-    schedule = Schedule(plan, leaves, {}, stored)
-    while True:
-        each = schedule.each
-        seconds = each.seconds * schedule.count_of_slices * (3 if stored else 1)
-        if seconds <= budget and runtime.fits(each.memory(stored)):
-            return schedule
-        weights: Counter[str] = Counter()
-        for scope, size in zip(each.scopes, each.entries, strict=True):
-            weights.update({name: size for name in scope if name not in whole and each.sizes[name] > 1})
-        if seconds > budget or not weights:
-            raise _refusal(schedule, seconds, runtime)
-        name = max(sorted(weights), key=weights.__getitem__)
-        schedule.lengths[name] = -(-each.sizes[name] // 2)
+def fit(plan: Plan, stored: bool, whole: Container[str], runtime: Runtime, budget: float = HOUR) -> Schedule:
+    """Slices that fit the memory limit, with no leaves yet. Work past the `budget` in seconds is refused."""
+    schedule = sliced(plan, stored, whole, runtime, budget)
+    if schedule.seconds > budget or not runtime.fits(schedule.each.memory(stored)):
+        raise _refusal(schedule, runtime)
+    return schedule
 
 
-def _refusal(schedule: Schedule, seconds: float, runtime: Runtime) -> LimitError:
-    largest = max(schedule.plan.entries)
-    message = f"the exact answer needs a table of {numbers.show(float(largest), 2)} entries"
+def sliced(plan: Plan, stored: bool, whole: Container[str], runtime: Runtime, budget: float) -> Schedule:
+    """Halve variables, except those kept `whole`, until a slice fits; and further while that is cheap."""
+    schedule = entire = Schedule(plan, (), {}, plan, stored)
+    while schedule.seconds <= budget:
+        memory = schedule.each.memory(stored)
+        if (fits := runtime.fits(memory)) and memory < HANDY:
+            break
+        finer = _halved(schedule, whole)
+        if finer is None or (fits and finer.seconds > min(1.1 * schedule.seconds, 1.3 * entire.seconds)):
+            break
+        schedule = finer
+    return schedule
+
+
+def _halved(schedule: Schedule, whole: Container[str]) -> Schedule | None:
+    """With half as many states at a time of the variable that most entries depend on."""
+    each, weights = schedule.each, Counter[str]()
+    notable = max(each.entries) // 64
+    for scope, size in zip(each.scopes, each.entries, strict=True):
+        for name in scope if size >= notable else ():
+            if name not in whole and each.sizes[name] > 1:
+                weights[name] += size
+    if not weights:
+        return None
+    name = max(sorted(weights), key=weights.__getitem__)
+    lengths = schedule.lengths | {name: -(-each.sizes[name] // 2)}
+    return schedule._replace(lengths=lengths, each=schedule.plan.resized(lengths))
+
+
+def _refusal(schedule: Schedule, runtime: Runtime) -> LimitError:
+    message = f"the exact answer needs a table of {max(schedule.plan.entries):,} entries"
     if not runtime.fits(needed := schedule.plan.memory(schedule.stored)):
-        message += f" and {spell_bytes(needed)} of memory; the limit is {spell_bytes(runtime.memory_limit())}"
-    if seconds > HOUR:
-        message += f", and it would take at least {numbers.show(round(seconds / HOUR), 2)} h"
-    return LimitError(message, f"allow more with --memory, or {ESTIMATE}" if schedule.lengths else ESTIMATE)
+        message += (
+            f" and {spell_bytes(needed)} of memory, where the limit is {spell_bytes(runtime.memory_limit())}"
+        )
+    if schedule.seconds > HOUR:
+        hours = int(schedule.seconds / HOUR)
+        message += f"; it would take over {'an hour' if hours < 2 else f'{hours:,} hours'}"
+    return LimitError(
+        message, ESTIMATE if schedule.plan.seconds > HOUR else f"allow more with --memory, or {ESTIMATE}"
+    )
 
 
 def hopeless() -> LimitError:

@@ -3,11 +3,12 @@
 from collections.abc import Callable, Collection, Mapping, Sequence
 from functools import reduce
 
-from bnlang.engines.exact import planner
 from bnlang.engines.exact.contraction import contract
 from bnlang.engines.exact.executor import downward, upward
 from bnlang.engines.exact.factors import Factors, consistent
-from bnlang.engines.exact.slicing import HOUR, Schedule, Slice, fit, hopeless
+from bnlang.engines.exact.planner import Plan
+from bnlang.engines.exact.search import Search
+from bnlang.engines.exact.slicing import HOUR, Schedule, Slice, fit, hopeless, sliced
 from bnlang.engines.exact.tensor import ONE, Tensor, add
 from bnlang.engines.runtime import Runtime
 
@@ -16,6 +17,7 @@ Weigh = Callable[[Tensor], Tensor]
 
 PLANNING_SECONDS = 1.5e-5  # for each leaf
 SIMPLIFY_SECONDS = 6e-5  # the predicted time of a plan for each leaf, from which it pays to look at zeros
+SIMPLIFY_ENTRIES = 4000  # that take as long to look at as one more leaf
 
 
 class Solver:
@@ -30,37 +32,45 @@ class Solver:
         self.runtime, self.order, self.budget, self.seconds = runtime, order, budget, 0.0
 
     def search(
-        self, factors: Factors, keep: Collection[str] = (), late: Collection[str] = (), runs: float = 1
-    ) -> tuple[Factors, planner.Plan | None]:
+        self, factors: Factors, keep: Collection[str] = (), late: Collection[str] = (), stored: bool = False
+    ) -> tuple[Factors, Plan | None]:
         """A plan, and the factors that it is for: they are simplified if it would be costly."""
-        plan = planner.plan(factors.scopes, factors.sizes, keep, late, self.order, runs=0)
-        if plan is None or runs * plan.seconds > SIMPLIFY_SECONDS * plan.leaves:
-            factors = consistent(factors, keep)
-            late = {name for name in late if name in factors.sizes}
-            plan = planner.plan(factors.scopes, factors.sizes, keep, late, self.order, runs)
-        return factors, plan
+        whole = factors.sizes.keys() - late if late else keep
+
+        def price(plan: Plan) -> float:
+            return sliced(plan, stored, whole, self.runtime, self.budget).seconds
+
+        search = Search(factors.scopes, factors.sizes, keep, late, self.order, price)
+        entries = sum(search.best.entries[: search.best.leaves]) if search.best else 0
+        if search.seconds > SIMPLIFY_SECONDS * (len(factors.tensors) + entries / SIMPLIFY_ENTRIES):
+            simpler = consistent(factors, keep)
+            if simpler.sizes != factors.sizes:
+                factors, search = (
+                    simpler,
+                    Search(simpler.scopes, simpler.sizes, keep, late, self.order, price),
+                )
+        return factors, search.improved(runs=1)
 
     def plan(
-        self, factors: Factors, keep: Collection[str] = (), late: Collection[str] = (), runs: float = 1
-    ) -> tuple[Factors, planner.Plan]:
+        self, factors: Factors, keep: Collection[str] = (), late: Collection[str] = (), stored: bool = False
+    ) -> tuple[Factors, Plan]:
         """As `search`, but it refuses where that finds no plan."""
-        factors, plan = self.search(factors, keep, late, runs)
+        factors, plan = self.search(factors, keep, late, stored)
         if plan is None:
             raise hopeless()
         return factors, plan
 
-    def schedule(
-        self, factors: Factors, plan: planner.Plan, stored: bool, whole: Collection[str]
-    ) -> Schedule:
-        self.seconds += PLANNING_SECONDS * (3 + plan.leaves) + plan.seconds * (3 if stored else 1)
-        return fit(plan, list(factors.tensors.values()), stored, whole, self.runtime, self.budget)
+    def schedule(self, factors: Factors, plan: Plan, stored: bool, whole: Collection[str]) -> Schedule:
+        schedule = fit(plan, stored, whole, self.runtime, self.budget)
+        self.seconds += PLANNING_SECONDS * (3 + plan.leaves) + schedule.seconds
+        return schedule._replace(leaves=list(factors.tensors.values()))
 
     def total(self, factors: Factors, keep: Collection[str] = ()) -> Tensor:
         """The product of the factors, with all but `keep` summed out."""
         factors, plan = self.plan(factors, keep)
         return one_pass(self.schedule(factors, plan, False, keep), self.runtime)
 
-    def marginals(self, factors: Factors, plan: planner.Plan) -> tuple[Tensor, dict[str, Tensor]]:
+    def marginals(self, factors: Factors, plan: Plan) -> tuple[Tensor, dict[str, Tensor]]:
         """The total, and for each variable of the plan the sum over all the others."""
         wanted = {leaf: [name] for leaf, name in enumerate(factors.tensors) if name in factors.sizes}
         total, *sums = both_passes(self.schedule(factors, plan, True, ()), wanted, None, self.runtime)

@@ -1,0 +1,95 @@
+"""The search for a good plan, which stops when it would cost more than it could save."""
+
+import math
+from collections.abc import Callable, Collection, Iterator, Sequence
+from itertools import count
+from operator import attrgetter
+
+from bnlang.engines.exact import ordering
+from bnlang.engines.exact.ordering import Graph, Scopes, Sizes
+from bnlang.engines.exact.planner import STEP_SECONDS, Plan, build
+
+Stages = list[list[str]]  # the variables to sum, then those to maximise
+Attempt = tuple[type[Graph], Callable[[Graph, Sequence[str]], Iterator[str]], Stages]
+
+VISIT_SECONDS = 1e-7  # for each unit of a heuristic's work
+SEARCH_SECONDS = 2.0  # the most to spend
+HOPELESS = 2**56  # entries of a clique, at which an order is given up
+
+
+class Search:
+    """For a plan that leaves `keep`, maximises `late` and sums the rest. It begins with one quick try.
+
+    `order` is a heuristic, or variables to eliminate first. `price` gives a plan's predicted seconds.
+    `best` is None while every order has been hopeless.
+    """
+
+    def __init__(
+        self,
+        scopes: Scopes,
+        sizes: Sizes,
+        keep: Collection[str] = (),
+        late: Collection[str] = (),
+        order: Sequence[str] | str | None = None,
+        price: Callable[[Plan], float] = attrgetter("seconds"),
+    ) -> None:
+        self.scopes, self.sizes, self.keep, self.price = scopes, sizes, keep, price
+        stages = [[n for n in sizes if n not in keep and n not in late], [n for n in sizes if n in late]]
+        self.late, self.first = set(stages[1]), () if order is None or isinstance(order, str) else order
+        self.attempts = _attempts(stages, order if isinstance(order, str) else None)
+        self.best: Plan | None = None
+        self.seconds, self.spent, self.bound = math.inf, 0.0, HOPELESS
+        self._try(next(self.attempts), math.inf)
+
+    def improved(self, runs: float, patience: float = SEARCH_SECONDS) -> Plan | None:
+        """Try on, for as long as `runs` of the best plan would take several times what the search has."""
+        while True:
+            overhead = len(self.best.steps) * STEP_SECONDS if self.best else 0
+            worth = runs * (self.seconds - overhead) / 3 if self.best else SEARCH_SECONDS / 2
+            if self.spent >= min(worth, patience, SEARCH_SECONDS) or not (
+                attempt := next(self.attempts, None)
+            ):
+                return self.best
+            self._try(attempt, (2 * SEARCH_SECONDS - self.spent) / VISIT_SECONDS)
+
+    def _try(self, attempt: Attempt, visits: float) -> None:
+        graph, order, largest = attempt[0](self.scopes, self.sizes), [], 0
+        neighbours, size = graph.neighbours, self.sizes.__getitem__
+        for name in self._order(graph, attempt):
+            if (clique := math.prod(map(size, neighbours[name]), start=size(name))) > largest:
+                largest = clique
+            if largest > self.bound or graph.visits > visits:
+                break
+            order.append(name)
+        else:
+            plan = build(self.scopes, self.sizes, order, self.keep, self.late)
+            self.spent += len(plan.steps) * 2 * STEP_SECONDS
+            if (seconds := self.price(plan)) < self.seconds or self.best is None:
+                self.best, self.seconds, self.bound = plan, seconds, min(HOPELESS, 16 * largest)
+        self.spent += graph.visits * VISIT_SECONDS
+
+    def _order(self, graph: Graph, attempt: Attempt) -> Iterator[str]:
+        _, strategy, stages = attempt
+        for names in filter(None, stages):
+            if self.first:
+                members = set(names)
+                yield from ordering.following(graph, [name for name in self.first if name in members])
+                names = [name for name in names if name in graph.neighbours]
+            yield from strategy(graph, names)
+
+
+def _attempts(stages: Stages, heuristic: str | None) -> Iterator[Attempt]:
+    """The cheapest heuristic first, then better ones, then those again with ties broken at random."""
+    yield ordering.GRAPHS[heuristic or "min_size"], ordering.greedy, stages
+    if heuristic:
+        return
+    yield ordering.WeightedFillGraph, ordering.greedy, stages
+    yield ordering.FillGraph, ordering.greedy, stages
+    from random import Random
+
+    random = Random(0)
+    for turn in count():
+        shuffled = [random.sample(names, len(names)) for names in stages]
+        yield (ordering.FillGraph, ordering.WeightedFillGraph)[turn % 2], ordering.greedy, shuffled
+        if turn % 8 == 1:
+            yield Graph, ordering.sweep, stages if turn == 1 else shuffled
