@@ -12,6 +12,7 @@ from bnlang.engines import sampling
 from bnlang.engines.runtime import Runtime
 from bnlang.engines.sampling import rows as rows_module
 from bnlang.model.query import SAMPLERS, Engine
+from tests.exact.cases import Case
 from tests.oracle import worlds
 from tests.sampling.models import ask, events, far_end, parity, rows, sprinkler
 
@@ -33,7 +34,25 @@ def test_rows_follow_the_posterior(engine, options):
         assert found.run.kept / found.run.samples == pytest.approx(exact.sum(), abs=0.01)
 
 
-@pytest.mark.parametrize("count", [0, 1, 140_000])
+@pytest.mark.parametrize("engine", ["rejection", "likelihood", "importance"])
+def test_long_runs_which_draw_variables_together_follow_the_whole_joint(engine, tight_budget):
+    for seed in range(8):
+        case = Case(seed, 6, most_states=4)
+        for evidence in (), case.observations(2), case.observations(2):  # each must replace the last's steps
+            exact = case.joint(case.variables, evidence)
+            if exact.sum() > 0.1:
+                found = sampling.draw(case.network, evidence, 100_000, Engine(engine, seed=seed), Runtime())
+                counts = np.bincount(
+                    np.ravel_multi_index(list(found.values()), exact.shape), found.weights, exact.size
+                )
+                expected = exact.ravel() / exact.sum()
+                assert not counts[expected == 0].any()
+                assert (
+                    abs(counts / counts.sum() - expected) < 7 * np.sqrt(expected / found.run.ess) + 1e-4
+                ).all()
+
+
+@pytest.mark.parametrize("count", [0, 1, 270_000])
 @pytest.mark.parametrize(("engine", "options"), ENGINES)
 def test_blocks_hold_the_same_rows(engine, options, count):
     network = sprinkler()
@@ -77,7 +96,7 @@ def test_the_seed_that_is_reported_repeats_the_run(engine):
 def test_memory_does_not_grow_with_the_samples(engine):
     peaks, reports = [], []
     runtime = Runtime(threads=1, watch=lambda _, done: reports.append(done))
-    for samples in 300_000, 3_000_000:
+    for samples in 600_000, 6_000_000:
         tracemalloc.start()
         ask(sprinkler(), "* | +W", engine, runtime, samples=samples, seed=1)
         peaks.append(tracemalloc.get_traced_memory()[1])

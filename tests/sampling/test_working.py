@@ -49,7 +49,7 @@ def test_a_gibbs_update_shows_the_blanket_and_the_entries():
     assert grids(document)[0][0] == ["S=true", "0.1 × 0.01", "0.001", "1/91 = 0.01099", "[0, 1/91)"]
 
 
-@pytest.mark.parametrize("count", [4, 5000])
+@pytest.mark.parametrize("count", [4, 5000, 100_000])
 @pytest.mark.parametrize("engine", ["prior", "likelihood", "importance"])
 def test_a_seed_shows_the_rows_that_it_gives(engine, count):
     network, given = sprinkler(), "" if engine == "prior" else "+W"
@@ -58,7 +58,7 @@ def test_a_seed_shows_the_rows_that_it_gives(engine, count):
     assert len(grids(document)) == min(count, 5)
     for index, steps in enumerate(grids(document)):
         assert all(step[4] == network[step[0]].states[drawn[step[0]][index]] for step in steps)
-    assert ("Samples left out: 4,995" in text(document)) == (count > 5)
+    assert (f"Samples left out: {count - 5:,}" in text(document)) == (count > 5)
 
 
 @pytest.mark.parametrize("blocks", [True, False])

@@ -38,6 +38,11 @@ def row_index(columns: Sequence[Codes], sizes: Sequence[int], count: int) -> Cod
     return rows
 
 
+def guide_bits(cuts: float) -> int:
+    """The leading bits that settle all but a hundredth of the draws from a row with so many boundaries."""
+    return 0 if cuts <= 0 else 8 if cuts <= 2 else min(16, int(cuts * 128).bit_length())
+
+
 class _Guide(NamedTuple):
     """For each row and each value of a number's first `bits`: the state, or one past the last if open."""
 
@@ -99,7 +104,7 @@ class Chooser:
         height = len(self.totals)
         cuts = np.count_nonzero((self.ends[:-1] < self.ends[1:]) & (self.ends[:-1] > 0)) / height
         room = max(GUIDE_CELLS, 16 * self.ends.size) // height
-        bits = min(8 if cuts <= 4 else 12, room.bit_length() - 1) if cuts else 0
+        bits = min(guide_bits(cuts), room.bit_length() - 1)
         ends = self.ends.T * 2**bits
         whole = np.ceil(ends).astype(np.intp)
         codes = np.tile(np.arange(self.size, dtype=code_type(self.size + 1)), height)

@@ -2,6 +2,7 @@
 
 from bnlang.engines.runtime import Runtime
 from bnlang.engines.sampling.forward import informed
+from bnlang.engines.sampling.fusing import fused
 from bnlang.engines.sampling.gibbs import Gibbs
 from bnlang.engines.sampling.question import Question
 from bnlang.engines.sampling.steps import seed_of
@@ -17,7 +18,10 @@ def estimator_for(network: Network, query: Query, engine: Engine, runtime: Runti
     eliminates = informed(engine) or (engine.name == "gibbs" and engine.blocks)
     question = Question(network, query, tabulated=not eliminates)
     if engine.name != "gibbs":
-        return Weighted(question, engine, seed, stopping, sampler_for(question, engine))
+        sampler = sampler_for(question, engine)
+        cache = {} if informed(engine) else network.cache  # a proposal is large, and serves only once
+        sampler = sampler._replace(simulation=fused(sampler.simulation, stopping.samples, cache))
+        return Weighted(question, engine, seed, stopping, sampler)
     sweep = sweep_of(network, question.problem, engine, stopping.samples)
     if sweep.forgets:
         return Weighted(question, engine, seed, stopping, Sampler(sweep.simulation, question.layout), sweep)

@@ -5,7 +5,7 @@ from collections.abc import Iterable, Mapping, Sequence
 from copy import deepcopy
 from enum import IntEnum
 from functools import cached_property
-from typing import Any, NamedTuple, TypeAlias
+from typing import Any, NamedTuple, Protocol, TypeAlias
 
 import numpy as np
 from numpy.typing import NDArray
@@ -15,7 +15,7 @@ from bnlang.engines.sampling.choice import Chooser, Codes, code_type, row_index
 from bnlang.engines.sampling.factors import Factor, logarithm, shifted
 from bnlang.model.tables import Floats, Gate
 
-BATCH_DRAWS = 2**17
+BATCH_DRAWS = 2**18
 BATCH_BYTES = 2**27
 
 
@@ -78,7 +78,7 @@ class Batch:
         else:
             self.log_weights += logs
 
-    def after(self, steps: Iterable["Step"]) -> "Batch":
+    def after(self, steps: Iterable["Action"]) -> "Batch":
         for step in steps:
             step.apply(self)
         return self
@@ -86,6 +86,10 @@ class Batch:
     @property
     def logs(self) -> Floats:
         return np.zeros(self.count) if self.log_weights is None else self.log_weights
+
+
+class Action(Protocol):
+    def apply(self, batch: Batch) -> None: ...
 
 
 class Fix(NamedTuple):
@@ -222,15 +226,17 @@ def _cost(step: Step) -> int:
 class Simulation(NamedTuple):
     """Steps that make independent draws. Every weight is also multiplied by exp(`log_scale`).
 
-    It is `approximate` when a proposal had to be cut down to its budget.
+    It is `approximate` when a proposal had to be cut down to its budget. `program`, where there is
+    one, does the work of `steps` more quickly.
     """
 
     steps: Sequence[Step]
     log_scale: float = 0.0
     approximate: bool = False
+    program: Sequence[Action] | None = None
 
-    def run(self, count: int, random: np.random.Generator) -> Batch:
-        return Batch(count, random).after(self.steps)
+    def run(self, count: int, random: np.random.Generator, traced: int = 0) -> Batch:
+        return Batch(count, random, traced).after(self.program or self.steps)
 
     @property
     def batch_size(self) -> int:

@@ -36,7 +36,7 @@ def draws(run: Weighted, first: int, most: int) -> list[Walk]:
     )
     if run.sweep and run.sweep.jump:
         return _updated(question.network, as_written(question), run.sweep, batch.after(run.sweep.jump.steps))
-    recorded = batch.after(simulation.steps).numbers
+    recorded = simulation.run(first, batch.random, shown).numbers
     if not informed(engine):
         network = question.network
         problem = in_textbook_order(network, as_written(question))
