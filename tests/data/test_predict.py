@@ -168,10 +168,9 @@ def test_a_row_may_contradict_the_stated_evidence(predict):
         predict("P(Flu | +Fever)", "Fever\ntrue\nfalse\n")
 
 
-def test_output_can_be_predicted_on_in_place(net, predict):
-    predict("P(Flu)", "Fever\ntrue\n")
-    net.run('predict P(Flu) for "out.csv" to "out.csv"')
-    assert list(output())[4:] == ["P(Flu=true)_", "P(Flu=false)_", "error_"]
+def test_added_columns_take_no_name_that_is_in_use(predict):
+    predict("P(Flu)", "Fever,P(Flu=true),error\ntrue,,\n")
+    assert list(output())[3:] == ["P(Flu=true)_", "P(Flu=false)", "error_"]
 
 
 def test_with_no_file_the_rows_are_shown(predict):

@@ -134,13 +134,14 @@ def test_one_column_writes_a_missing_cell_in_quotes(opened):
         ('n,Frost,Road\n"a\nb",true,dry\n"c,\n""d""",true,mud\n', 5, 13, 'Road has no state "mud"'),
         ("a;b;Road\n;;mud\n", 2, 3, "no state"),
         ("Frost,Road\ntrue,wet, salted\n", 2, 10, "3 cells, but the header has 2"),
+        ('"Frost","Road"\n"1",TRUE,"dry"\n', 2, 10, "R's row names"),
         ("Frost,Road,frost\ntrue,dry,true\n", 1, 12, "columns 1 and 3 are both"),
         ('Frost,Road,note\ntrue,dry,\ntrue,dry,"oops\nfalse,dry,\n', 3, 10, "quote"),
         ('Frost,Road,note\ntrue,dry,"oops\nfalse,dry,"fine"\n', 2, 10, "quote"),
         ("true,dry\nfalse,dry\n", 1, 1, "names a variable"),
         ("Frost,Road\ntrue," + "x" * 200_000, 2, 1, "cannot be read"),
     ],
-    ids=range(9),
+    ids=range(10),
 )
 def test_errors_have_a_place(opened, data, line, column, words):
     error = failure(opened, data)

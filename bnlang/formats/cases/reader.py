@@ -95,6 +95,8 @@ class CaseFile:
         row, width = rows.cells[index], len(self.header)
         if "".join(row[width:]).strip():
             hint = f"name every column in the header, and quote a cell that holds {shown(rows.separator)}"
+            if len(row) == width + 1 and index == self.count == 0:
+                hint += "; if the first cells are R's row names, write the file with row.names = FALSE"
             message = f"this row has {len(row)} cells, but the header has {width}"
             raise FileError(message, hint, rows.span(index, width))
         if any(self.header[len(row) :]):
