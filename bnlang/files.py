@@ -90,7 +90,7 @@ def writing(path: Path) -> Iterator[BinaryIO]:
             return
         with draft.open("xb") as stream:
             if path.suffix.lower() == ".gz":
-                with gzip.GzipFile("", "wb", fileobj=stream, mtime=0) as compressed:
+                with gzip.GzipFile("", "wb", 4, stream, mtime=0) as compressed:
                     yield cast(BinaryIO, compressed)
             else:
                 yield stream

@@ -9,7 +9,7 @@ import re
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import ExitStack, suppress
-from functools import partial
+from functools import cache, partial
 from itertools import chain, islice
 from pathlib import Path
 from typing import Any, NamedTuple, TypeVar
@@ -23,6 +23,14 @@ Outcome = TypeVar("Outcome")
 
 def cores() -> int:
     return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+
+
+@cache
+def _libraries() -> Any:
+    """Controls BLAS's own threads, which would compete with those that run jobs."""
+    from threadpoolctl import ThreadpoolController
+
+    return ThreadpoolController()
 
 
 def available_memory() -> int:
@@ -107,6 +115,7 @@ class Runtime(NamedTuple):
         if self.executor is None:
             from concurrent.futures import ThreadPoolExecutor
 
+            stack.enter_context(_libraries().limit(limits=max(1, cores() // threads), user_api="blas"))
             pool = stack.enter_context(ThreadPoolExecutor(threads))
             return lambda job: pool.submit(work, shared, job), threads
         if hasattr(self.executor, "scheduler_info"):

@@ -21,6 +21,7 @@ from bnlang.model.results import (
     MostProbable,
     Note,
     Number,
+    Receipt,
     Result,
     Samples,
     Truth,
@@ -50,7 +51,8 @@ def _listed(results: Iterable[Result]) -> list[Result]:
         if isinstance(result, Note):
             import logging
 
-            logging.getLogger("bnlang").warning("%s", result.text)
+            level = logging.INFO if isinstance(result, Receipt) else logging.WARNING
+            logging.getLogger("bnlang").log(level, "%s", result.text)
         else:
             kept.append(result)
     return kept

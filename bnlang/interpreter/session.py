@@ -17,7 +17,7 @@ from bnlang.interpreter import answers, showing
 from bnlang.interpreter.evaluation import Evaluation
 from bnlang.interpreter.loading import Disk, is_program
 from bnlang.model.query import Query
-from bnlang.model.results import Marginals, Note, Result, Samples, Text
+from bnlang.model.results import Marginals, Note, Receipt, Result, Samples, Text
 from bnlang.syntax import ast
 from bnlang.syntax.parser import Program, parse
 
@@ -144,7 +144,7 @@ class Session:
             return block
 
         count = write_samples(map(noted, answers.sample_blocks(*arguments)), action.to)
-        return Note("; ".join([f"wrote {count:,} samples to {action.to}", *remarks]))
+        return Receipt("; ".join([f"wrote {count:,} samples to {action.to}", *remarks]))
 
     def _draw(self, action: steps.Draw) -> Result:
         from bnlang.model.pictures import Picture
@@ -159,7 +159,7 @@ class Session:
         if action.to is None:
             return picture
         Result.export(picture, action.to)
-        return Note(f"wrote {action.to}")
+        return Receipt(f"wrote {action.to}")
 
     def _rare(self, action: steps.Action) -> Iterator[Result]:
         """The statements whose code most programs never import."""
@@ -174,7 +174,7 @@ class Session:
                 yield comparison
                 if to:
                     Result.export(comparison, to)
-                    yield Note(f"wrote {to}")
+                    yield Receipt(f"wrote {to}")
             case steps.Predict(query, engine, cases, to):
                 from bnlang.interpreter.data import predict_file
 
@@ -194,4 +194,5 @@ class Session:
             case steps.Save(to):
                 from bnlang import formats
 
-                yield from map(Note, [*formats.write(network, to), f"wrote {to}"])
+                yield from map(Note, formats.write(network, to))
+                yield Receipt(f"wrote {to}")

@@ -381,6 +381,10 @@ class Note(Text):
     kind = "note"
 
 
+class Receipt(Note):
+    """A note that only says that a statement did what it was asked."""
+
+
 class Assertion(Result):
     """The outcome of `assert`, with the two sides of the comparison that decided it."""
 

@@ -22,7 +22,7 @@ from bnlang.model.document import Document, Grid
 from bnlang.model.formula import Is, conjunction, mentioned
 from bnlang.model.network import Network
 from bnlang.model.query import Engine, Query, echo
-from bnlang.model.results import Note, Result
+from bnlang.model.results import Note, Receipt, Result
 from bnlang.model.tables import Floats
 from bnlang.model.variable import configurations, row_label
 
@@ -123,7 +123,7 @@ def predict_file(
         yield Document([Grid(answers.header(), answers.shown())], query, engine.name or "elimination")
     else:
         answers.write(to)
-        yield Note(f"wrote {counted(cases.count, 'row')} of {query} to {to}")
+        yield Receipt(f"wrote {counted(cases.count, 'row')} of {query} to {to}")
     if unread:
         yield Note(f"asked about, so kept in the output but not used as evidence: {listing(unread)}")
     yield from map(Note, cases.remarks())
