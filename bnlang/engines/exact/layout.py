@@ -50,41 +50,44 @@ def layout_of(
 ) -> Layout:
     """With `by_entry`, the kernel maximises, and the operands broadcast with the inner axis first."""
     size = dict(zip(left + right, left_shape + right_shape, strict=True))
-    groups: tuple[list[str], ...] = [], [], [], []
-    stack, inner, rows, columns = groups
     entries = math.prod(left_shape), math.prod(right_shape)
     larger = left if entries[0] > entries[1] else right
+    stack, inner = list[str](), list[str]()
     for name in larger:
         if name in left and name in right:
             (stack if name in keep else inner).append(name)
-    rows += [name for name in left if name not in right]
-    columns += [name for name in right if name not in left]
+    rows, columns = [name for name in left if name not in right], [name for name in right if name not in left]
     if not (keep.issuperset(rows) and keep.issuperset(columns)):
         lone = _lone(left, rows, keep, size), _lone(right, columns, keep, size)
         return Layout((), (), (), (), np.dot, (), (), 0, lone)
+    groups = stack, inner, rows, columns
     s, i, r, c = [math.prod(map(size.__getitem__, group)) for group in groups]
-    if max(entries) >= LARGE:
+    if large := max(entries) >= LARGE:
         for group, axes in zip(groups, (larger, larger, left, right), strict=True):
-            group.sort(key=_runs(axes, group, size).__getitem__)
+            if len(group) > 1:
+                group.sort(key=_runs(axes, group, size).__getitem__)
     kernel: Kernel
+    shapes: tuple[Shape, Shape]
     if by_entry or (s > 32 and r * i * c < 128):
         first, second, scope = inner + rows + stack, inner + columns + stack, rows + columns + stack
-        shapes: tuple[Shape, Shape] = (i, r, 1, s), (i, 1, c, s)
-        kernel = _max_product if by_entry else _sum_product
-    elif i == 1:
-        first, second = stack + inner + rows, stack + inner + columns
-        scope = stack + (rows + columns if r < c else columns + rows)
-        shapes = ((s, r, 1), (s, 1, c)) if r < c else ((s, 1, r), (s, c, 1))
-        kernel = np.multiply
+        shapes, kernel = ((i, r, 1, s), (i, 1, c, s)), _max_product if by_entry else _sum_product
+    elif r > c and (i == 1 or large):  # the longer side last
+        first, second, scope = stack + inner + rows, stack + columns + inner, stack + columns + rows
+        shapes, kernel = ((s, i, r), (s, c, i)), np.multiply if i == 1 else _reversed_product
     else:
         first, second, scope = stack + rows + inner, stack + inner + columns, stack + rows + columns
         shapes = ((r, i), (i, c)) if s == 1 else ((s, r, i), (s, i, c))
-        kernel = np.ndarray.dot if s == 1 and max(entries) < LARGE else np.matmul
+        kernel = np.ndarray.dot if s == 1 and not large else np.multiply if i == 1 else np.matmul
     left_axes, right_axes = tuple(map(left.index, first)), tuple(map(right.index, second))
     shape = tuple(map(size.__getitem__, scope))
     return Layout(
         left_axes, shapes[0], right_axes, shapes[1], kernel, tuple(scope), shape, math.log2(i), None
     )
+
+
+def _reversed_product(left: Array, right: Array) -> Array:
+    product: Array = right @ left
+    return product
 
 
 def _lone(scope: Names, own: list[str], keep: frozenset[str], size: dict[str, int]) -> Lone | None:

@@ -10,7 +10,7 @@ from bnlang.engines.exact.ordering import Graph, Scopes, Sizes
 from bnlang.engines.exact.planner import STEP_SECONDS, Plan, build
 
 Stages = list[list[str]]  # the variables to sum, then those to maximise
-Attempt = tuple[type[Graph], Callable[[Graph, Sequence[str]], Iterator[str]], Stages]
+Attempt = tuple[Callable[[Scopes, Sizes], Graph], Callable[[Graph, Sequence[str]], Iterator[str]], Stages]
 
 VISIT_SECONDS = 1e-7  # for each unit of a heuristic's work
 SEARCH_SECONDS = 2.0  # the most to spend
@@ -79,7 +79,7 @@ class Search:
 
 
 def _attempts(stages: Stages, heuristic: str | None) -> Iterator[Attempt]:
-    """The cheapest heuristic first, then better ones, then those again with ties broken at random."""
+    """The cheapest heuristic first, then better ones, then those again with random ties and weights."""
     yield ordering.GRAPHS[heuristic or "min_size"], ordering.greedy, stages
     if heuristic:
         return
@@ -88,8 +88,15 @@ def _attempts(stages: Stages, heuristic: str | None) -> Iterator[Attempt]:
     from random import Random
 
     random = Random(0)
+
+    def jittered(scopes: Scopes, sizes: Sizes) -> Graph:
+        weights = {
+            name: round(16 * size ** (turn % 3 / 2) * random.uniform(1, 1.3)) for name, size in sizes.items()
+        }
+        return ordering.WeightedFillGraph(scopes, weights)
+
     for turn in count():
         shuffled = [random.sample(names, len(names)) for names in stages]
-        yield (ordering.FillGraph, ordering.WeightedFillGraph)[turn % 2], ordering.greedy, shuffled
+        yield jittered if turn % 2 else ordering.FillGraph, ordering.greedy, shuffled
         if turn % 8 == 1:
             yield Graph, ordering.sweep, stages if turn == 1 else shuffled
