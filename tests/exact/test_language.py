@@ -72,7 +72,7 @@ def test_a_maximum_out_of_reach_suggests_no_sampler():
 
 
 def test_a_seed_fixes_the_draws_in_any_number_of_threads(monkeypatch):
-    monkeypatch.setattr(draws, "BLOCK", 100)
+    monkeypatch.setattr(draws, "BATCH_DRAWS", 100)
     network, cells = grid(4)
     evidence = (Is(cells[-1], 0),)
     whole = exact.draw(network, evidence, 450, 7, Runtime(threads=1))
@@ -81,3 +81,10 @@ def test_a_seed_fixes_the_draws_in_any_number_of_threads(monkeypatch):
     assert (blocks[0]["G1_1"] != blocks[1]["G1_1"]).any()
     for name, column in whole.items():
         np.testing.assert_array_equal(column, np.concatenate([block[name] for block in blocks]))
+
+
+def test_a_long_run_of_draws_has_the_posterior_marginals():
+    net, given = bnlang.load("asia"), {"smoke": True}
+    samples = net.sample(200_000, given, seed=1)
+    for name, marginal in net.marginals(given).items():
+        assert samples[name].mean() == pytest.approx(marginal.array[1], abs=0.005)

@@ -120,11 +120,11 @@ def test_slices_keep_within_the_limit_and_agree_on_any_executor():
         np.testing.assert_array_equal(alone[name].array, shipped[name].array)
 
 
-@pytest.mark.parametrize(("side", "size"), [(31, r"table of [\d,]+ entries"), (60, "table of over")])
+@pytest.mark.parametrize(("side", "size"), [(28, r"table of [\d,]+ entries"), (60, "table of over")])
 def test_hours_of_work_are_refused(side, size):
     network, cells = grid(side)
     with pytest.raises(LimitError, match=size) as refusal:
-        exact.answer(network, Query((cells[-1],)), Engine("elimination", "min_fill"), Runtime())
+        exact.answer(network, Query((cells[-1],)), Engine("elimination", "min_fill"), Runtime(2**20))
     assert "using importance" in refusal.value.hint
 
 

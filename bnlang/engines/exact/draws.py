@@ -4,7 +4,7 @@ The evidence and its ancestors are drawn that way. The other variables follow fr
 """
 
 import math
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
 import numpy as np
@@ -20,13 +20,21 @@ from bnlang.engines.rewrite import rewrite
 from bnlang.engines.runtime import Runtime
 from bnlang.engines.sampling.choice import Chooser, code_type
 from bnlang.engines.sampling.forward import unbiased
-from bnlang.engines.sampling.steps import Batch, Draw, Fix, generator, seed_of
+from bnlang.engines.sampling.fusing import fused
+from bnlang.engines.sampling.steps import (
+    BATCH_BYTES,
+    BATCH_DRAWS,
+    Action,
+    Batch,
+    Fix,
+    Simulation,
+    generator,
+    seed_of,
+)
 from bnlang.model.network import Network
 from bnlang.model.query import Evidence, echo
 from bnlang.model.results import Run, Samples
 
-BLOCK = 2**17  # draws made at once
-BLOCK_BYTES = 2**26
 WEIGHTS = 2**18  # worked out at once
 ENGINE = "jointree"
 
@@ -38,7 +46,7 @@ class _Source(NamedTuple):
     tensors: list[Tensor] | None
     shares: Array  # of each slice in the posterior
     possible: dict[str, Array]
-    rest: list[Fix | Draw]
+    rest: Sequence[Action]
     sizes: dict[str, int]  # of the variables to return
     seed: int
 
@@ -47,22 +55,21 @@ def blocks(
     network: Network, evidence: Evidence, count: int, seed: int | None, runtime: Runtime
 ) -> Iterator[Samples]:
     seed = seed_of(seed, runtime)
-    source = _source(network, evidence, seed, runtime)
-    size = max(64, min(BLOCK, BLOCK_BYTES // (1 + len(source.rest) + len(source.schedule.plan.sizes))))
+    source = _source(network, evidence, count, seed, runtime)
+    size = max(64, min(BATCH_DRAWS, BATCH_BYTES // (1 + len(source.rest) + len(source.sizes))))
     starts = range(0, max(count, 1), size)
     jobs = ((index, min(size, count - start)) for index, start in enumerate(starts))
-    outcomes = runtime.map(_block, source, jobs, 1 if source.tensors is None else None)
-    variables, question = (
-        list(network.variables.values()),
-        f"sample {count}" + (f" given {echo(evidence)}" if evidence else ""),
-    )
+    room = source.tensors is not None and runtime.fits(8 * size * (len(source.sizes) + 64))
+    outcomes = runtime.map(_block, source, jobs, None if room else 1)
+    variables = list(network.variables.values())
+    question = f"sample {count}" + (f" given {echo(evidence)}" if evidence else "")
     for start, columns in zip(starts, outcomes, strict=True):
         made = min(start + size, count)
         runtime.report("sampling", made / max(count, 1))
         yield Samples(variables, columns, question, ENGINE, Run(made, made, made, seed))
 
 
-def _source(network: Network, evidence: Evidence, seed: int, runtime: Runtime) -> _Source:
+def _source(network: Network, evidence: Evidence, count: int, seed: int, runtime: Runtime) -> _Source:
     solver = Solver(runtime)
     factors, plan = solver.plan(factors_of(rewrite(network, (), evidence)), stored=True)
     schedule = solver.schedule(factors, plan, True, ())
@@ -76,8 +83,9 @@ def _source(network: Network, evidence: Evidence, seed: int, runtime: Runtime) -
         for name, node in rewrite(network, (), evidence, prune=False).nodes.items()
         if name not in factors.sizes
     ]
+    program = fused(Simulation(rest), count, network.cache).program or rest
     shares, sizes = np.exp(logs - logs.max()), {name: v.size for name, v in network.variables.items()}
-    return _Source(schedule, tensors, shares / shares.sum(), factors.possible, rest, sizes, seed)
+    return _Source(schedule, tensors, shares / shares.sum(), factors.possible, program, sizes, seed)
 
 
 def _block(source: _Source, job: tuple[int, int]) -> list[Array]:

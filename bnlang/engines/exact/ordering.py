@@ -1,6 +1,6 @@
 """Elimination orders, found on the graph that links the variables of each table.
 
-The greedy heuristics differ only in a cost (Kjærulff 1990, "Triangulation of graphs"). Each cost is
+The greedy heuristics differ only in a cost (Kjærulff 1990). Each cost is
 kept up to date edge by edge, so a variable with very many neighbours slows nothing down.
 """
 
