@@ -157,8 +157,11 @@ class History:
             return None
         if not (observed.keys() <= tree.homes.keys() and (target is None or target in tree.homes)):
             return None
-        usual, seconds = self.apart_seconds / self.apart, tree.plan.seconds * (PRUNED if target else 2.5)
-        if seconds > usual and (not target or (seconds := tree.seconds([target, *observed])) > usual):
+        if target and tree.prunes:
+            seconds = tree.seconds([target, *observed])
+        else:
+            seconds = tree.plan.seconds * (PRUNED if target else 2.5)
+        if seconds > self.apart_seconds / self.apart:
             return None
         self.seconds += seconds
         return tree

@@ -6,14 +6,15 @@ as little as may be.
 """
 
 import math
-from collections.abc import Callable
-from functools import lru_cache
+from collections.abc import Callable, Sequence
+from functools import lru_cache, partial
 from itertools import groupby
 from typing import NamedTuple, TypeAlias
 
 import numpy as np
 
 from bnlang.engines.exact.tensor import Array, Tensor
+from bnlang.engines.runtime import _libraries
 
 Names: TypeAlias = tuple[str, ...]
 Shape: TypeAlias = tuple[int, ...]
@@ -21,6 +22,7 @@ Kernel: TypeAlias = Callable[[Array, Array], Array]
 Lone: TypeAlias = tuple[Tensor, frozenset[str]]  # ones to contract with, and what that leaves
 
 LARGE = 2048  # entries, from which the order within a group matters
+THREADED = 2**27  # multiplications, from which one matrix product is worth several threads
 PIECE = 2**16  # entries of a joint table that are built at once, where matrix products cannot serve
 
 
@@ -49,40 +51,79 @@ def layout_of(
     left: Names, left_shape: Shape, right: Names, right_shape: Shape, keep: frozenset[str], by_entry: bool
 ) -> Layout:
     """With `by_entry`, the kernel maximises, and the operands broadcast with the inner axis first."""
-    size = dict(zip(left + right, left_shape + right_shape, strict=True))
-    entries = math.prod(left_shape), math.prod(right_shape)
-    larger = left if entries[0] > entries[1] else right
-    stack, inner = list[str](), list[str]()
-    for name in larger:
-        if name in left and name in right:
-            (stack if name in keep else inner).append(name)
-    rows, columns = [name for name in left if name not in right], [name for name in right if name not in left]
-    if not (keep.issuperset(rows) and keep.issuperset(columns)):
-        lone = _lone(left, rows, keep, size), _lone(right, columns, keep, size)
+    names = left + right
+    if not keep.issuperset(set(left).symmetric_difference(right)):
+        lone = _lone(left, left_shape, keep.union(right)), _lone(right, right_shape, keep.union(left))
         return Layout((), (), (), (), np.dot, (), (), 0, lone)
+    kept, twins = tuple(map(keep.__contains__, left)), tuple(map(names.index, right))
+    *turns, kernel, axes, shape, growth = _pattern(left_shape + right_shape, kept, twins, by_entry)
+    return Layout._make((*turns, kernel, tuple(map(names.__getitem__, axes)), shape, growth, None))
+
+
+def _lone(scope: Names, shape: Shape, needed: frozenset[str]) -> Lone | None:
+    lone = {name: size for name, size in zip(scope, shape, strict=True) if name not in needed}
+    return (Tensor(tuple(lone), _ones(*lone.values()), 0), needed.intersection(scope)) if lone else None
+
+
+@lru_cache(maxsize=1024)
+def _ones(*shape: int) -> Array:
+    """Small integers, which leave both floats and fractions as they are."""
+    return np.ones(shape, np.int8) if math.prod(shape) < LARGE else np.broadcast_to(np.int8(1), shape)
+
+
+@lru_cache(maxsize=2**14)
+def _pattern(
+    sizes: Shape, kept: tuple[bool, ...], right: Shape, by_entry: bool
+) -> tuple[Shape, Shape, Shape, Shape, Kernel, Shape, Shape, float]:
+    """A layout with no names, which many steps share. The axes are numbered, the left's first."""
+    left, size = range(len(kept)), sizes.__getitem__
+    entries = math.prod(sizes[: len(left)]), math.prod(sizes[len(left) :])
+    larger = left if entries[0] > entries[1] else right
+    shared = [axis for axis in larger if axis in left and axis in right]
+    stack, inner = [axis for axis in shared if kept[axis]], [axis for axis in shared if not kept[axis]]
+    rows, columns = [axis for axis in left if axis not in right], [axis for axis in right if axis not in left]
     groups = stack, inner, rows, columns
-    s, i, r, c = [math.prod(map(size.__getitem__, group)) for group in groups]
+    s, i, r, c = [math.prod(map(size, group)) for group in groups]
     if large := max(entries) >= LARGE:
         for group, axes in zip(groups, (larger, larger, left, right), strict=True):
             if len(group) > 1:
-                group.sort(key=_runs(axes, group, size).__getitem__)
+                group.sort(key=_runs(axes, group, sizes).__getitem__)
     kernel: Kernel
     shapes: tuple[Shape, Shape]
     if by_entry or (s > 32 and r * i * c < 128):
-        first, second, scope = inner + rows + stack, inner + columns + stack, rows + columns + stack
+        first, second, result = inner + rows + stack, inner + columns + stack, rows + columns + stack
         shapes, kernel = ((i, r, 1, s), (i, 1, c, s)), _max_product if by_entry else _sum_product
+        kernel = np.multiply if i == 1 else kernel
     elif r > c and (i == 1 or large):  # the longer side last
-        first, second, scope = stack + inner + rows, stack + columns + inner, stack + columns + rows
+        first, second, result = stack + inner + rows, stack + columns + inner, stack + columns + rows
         shapes, kernel = ((s, i, r), (s, c, i)), np.multiply if i == 1 else _reversed_product
     else:
-        first, second, scope = stack + rows + inner, stack + inner + columns, stack + rows + columns
+        first, second, result = stack + rows + inner, stack + inner + columns, stack + rows + columns
         shapes = ((r, i), (i, c)) if s == 1 else ((s, r, i), (s, i, c))
         kernel = np.ndarray.dot if s == 1 and not large else np.multiply if i == 1 else np.matmul
-    left_axes, right_axes = tuple(map(left.index, first)), tuple(map(right.index, second))
-    shape = tuple(map(size.__getitem__, scope))
-    return Layout(
-        left_axes, shapes[0], right_axes, shapes[1], kernel, tuple(scope), shape, math.log2(i), None
-    )
+    if i > 1 and not by_entry and (2**18 if r * c > 1 else 10_000) < r * i * c < THREADED:
+        kernel = partial(_on_one_thread, kernel)
+    turns = tuple(first), shapes[0], tuple(map(right.index, second)), shapes[1]
+    return *turns, kernel, tuple(result), tuple(map(size, result)), math.log2(i)
+
+
+def _runs(axes: Sequence[int], group: list[int], sizes: Shape) -> dict[int, int]:
+    """For each axis of a group, the joint states of the group's adjacent axes that it is among.
+
+    NumPy copies a run of adjacent axes in one loop, so the longest should come last.
+    """
+    lengths: dict[int, int] = {}
+    for inside, adjacent in groupby(axes, group.__contains__):
+        if inside:
+            run = list(adjacent)
+            lengths |= dict.fromkeys(run, math.prod(map(sizes.__getitem__, run)))
+    return lengths
+
+
+def _on_one_thread(kernel: Kernel, left: Array, right: Array) -> Array:
+    """BLAS would share this product among threads, and wait long for them on a busy machine."""
+    with _libraries().limit(limits=1, user_api="blas"):
+        return kernel(left, right)
 
 
 def _reversed_product(left: Array, right: Array) -> Array:
@@ -90,31 +131,9 @@ def _reversed_product(left: Array, right: Array) -> Array:
     return product
 
 
-def _lone(scope: Names, own: list[str], keep: frozenset[str], size: dict[str, int]) -> Lone | None:
-    names = tuple([name for name in own if name not in keep])
-    shape = [size[name] for name in names]
-    ones = np.ones(shape, np.int8) if math.prod(shape) < 1024 else np.broadcast_to(np.int8(1), shape)
-    return (Tensor(names, ones, 0), frozenset(scope).difference(names)) if names else None
-
-
-def _runs(scope: Names, group: list[str], size: dict[str, int]) -> dict[str, int]:
-    """For each variable of a group, the joint states of the group's adjacent axes that it is among.
-
-    NumPy copies a run of adjacent axes in one loop, so the longest should come last.
-    """
-    lengths: dict[str, int] = {}
-    for inside, names in groupby(scope, group.__contains__):
-        if inside:
-            run = list(names)
-            lengths |= dict.fromkeys(run, math.prod(map(size.__getitem__, run)))
-    return lengths
-
-
 def _sum_product(left: Array, right: Array) -> Array:
     """For many tiny matrices, one loop along the stack beats a call for each."""
-    product: Array = (
-        left[0] * right[0] if len(left) == 1 else np.einsum("irs,ics->rcs", left[:, :, 0], right[:, 0])
-    )
+    product: Array = np.einsum("irs,ics->rcs", left[:, :, 0], right[:, 0])
     return product
 
 
