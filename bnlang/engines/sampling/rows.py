@@ -97,6 +97,8 @@ def gathered(network: Network, most: int, parts: Iterator[Samples], runtime: Run
     columns, logs, done = [next(store[kind]) for kind in kinds], [], 0
     for block in parts:
         rows = len(next(iter(block.columns.values()), ()))
+        if rows == most:
+            return block
         for column, part in zip(columns, block.columns.values(), strict=True):
             column[done : done + rows] = part
         logs += [] if block.log_weights is None else [block.log_weights]

@@ -78,9 +78,16 @@ def check_chain_options(network: Network, problem: Problem, engine: Engine) -> N
 def sweep_of(network: Network, problem: Problem, engine: Engine, samples: int | None) -> Sweep:
     check_chain_options(network, problem, engine)
     written = [] if engine.blocks else [name for name in problem.nodes if not is_helper(name)]
-    core = problem._replace(
-        nodes={n: problem.nodes[n] for n in ancestors(problem, [*problem.observed, *written])}
-    )
+    carried = ancestors(problem, [*problem.observed, *written])
+    core = problem._replace(nodes={name: problem.nodes[name] for name in carried})
+    jump = propose(network, core) if engine.blocks else None
+    followers = [unbiased(network, n, node) for n, node in problem.nodes.items() if n not in core.nodes]
+    return Sweep(core, jump, _updates(core, jump, engine.order or (), samples), followers)
+
+
+def _updates(
+    core: Problem, jump: Simulation | None, order: Sequence[str], samples: int | None
+) -> list[Combine]:
     known = known_states(core)
     sizes = {name: node.size for name, node in core.nodes.items() if name not in known}
     factors = restricted(core, core.nodes, known)
@@ -88,20 +95,19 @@ def sweep_of(network: Network, problem: Problem, engine: Engine, samples: int | 
     for index, factor in enumerate(factors):
         for name in factor.scope:
             mentions[name].append(index)
-    blocks = list(_tied(factors, mentions, sizes)) if engine.blocks else []
+
+    def touching(block: tuple[str, ...]) -> list[Factor]:
+        return [factors[index] for index in sorted({index for name in block for index in mentions[name]})]
+
+    largest = max(LEAST_MERGED, min(samples or MOST_MERGED, MOST_MERGED, ALL_MERGED // (1 + len(sizes))))
+    blocks = list(_tied(factors, mentions, sizes)) if jump else []
+    if jump and not jump.approximate:  # it crosses every zero, so a block that is slow to draw gains nothing
+        blocks = [b for b in blocks if entries({n for f in touching(b) for n in f.scope}, sizes) <= largest]
     covered = {name for block in blocks for name in block}
     blocks += [(name,) for name in sizes if name not in covered]
-    rank = {name: i for i, name in enumerate(dict.fromkeys([*(engine.order or ()), *sizes]))}
+    rank = {name: position for position, name in enumerate(dict.fromkeys([*order, *sizes]))}
     blocks.sort(key=lambda block: min(map(rank.__getitem__, block)))
-    largest = max(LEAST_MERGED, min(samples or MOST_MERGED, MOST_MERGED, ALL_MERGED // (1 + len(blocks))))
-    updates = [
-        _update(block, [factors[i] for i in sorted({i for n in block for i in mentions[n]})], sizes, largest)
-        for block in blocks
-    ]
-    followers = [
-        unbiased(network, name, node) for name, node in problem.nodes.items() if name not in core.nodes
-    ]
-    return Sweep(core, propose(network, core) if engine.blocks else None, updates, followers)
+    return [_update(block, touching(block), sizes, largest) for block in blocks]
 
 
 def _tied(
