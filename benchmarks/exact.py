@@ -102,12 +102,13 @@ def ours(path, every, cases):
 def compare(name, path, engines, every, cases):
     theirs = peer(path, engines, every, cases)
     seconds, posteriors = ours(path, every, cases[: len(theirs[0]) if theirs else FEWEST])
-    row = [name, len(seconds), 1000 * seconds[0], 1000 * fmean(seconds)]
+    mean, later = fmean(seconds), fmean(seconds[len(seconds) // 2 :])
+    row = [name, len(seconds), 1000 * seconds[0], 1000 * mean]
     if theirs is None:
-        return [*row, None, None]
+        return [*row, None, None, None]
     for posterior, expected in zip(posteriors, theirs[1], strict=True):
         np.testing.assert_allclose(posterior.array, expected, atol=TOLERANCE, err_msg=name)
-    return [*row, 1000 * fmean(theirs[0]), fmean(theirs[0]) / fmean(seconds)]
+    return [*row, 1000 * fmean(theirs[0]), fmean(theirs[0]) / mean, fmean(theirs[0]) / later]
 
 
 def main(folder):
@@ -115,9 +116,17 @@ def main(folder):
     for title, engines in WORK.items():
         every = title == "All marginals"
         rows = [compare(name, path, engines, every, cases) for name, (path, cases) in asked.items()]
-        mean = geometric_mean(row[-1] for row in rows if row[-1])
-        header = ["network", "queries", "first, ms", "mean, ms", "pyAgrum, ms", "speed-up"]
-        table(title, header, [*rows, ["geometric mean", None, None, None, None, mean]])
+        means = [geometric_mean(row[column] for row in rows if row[column]) for column in (-2, -1)]
+        header = [
+            "network",
+            "queries",
+            "first, ms",
+            "mean, ms",
+            "pyAgrum, ms",
+            "speed-up",
+            "in the later half",
+        ]
+        table(title, header, [*rows, ["geometric mean", None, None, None, None, *means]])
 
 
 if __name__ == "__main__":

@@ -1,6 +1,6 @@
 """Multiplies small tables together ahead of time, since a call costs as much as a thousand entries."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Container, Iterator, Sequence
 from functools import lru_cache
 
 import numpy as np
@@ -23,10 +23,14 @@ class Cluster:
         product, *rest = (factors.tensors[name] for name in names)
         for tensor in rest:
             product = contract(product, tensor, frozenset(product.scope + tensor.scope))
-        self.owners = tuple([name for name in names if name in factors.sizes])
+        self.owners = owners_of(factors, names, shared)
         self.shared, self.owned = shared, frozenset(self.owners)
+        # In this order, no contraction of the product has to move its entries.
         product = product.arranged(
-            [*(name for name in product.scope if name not in self.owned), *self.owners]
+            sorted(
+                [*self.owners, *(name for name in product.scope if name not in self.owned)],
+                key=lambda name: name not in shared,
+            )
         )
         self.tensor = product._replace(values=product.values.copy())
         self.members = _members(tuple([factors.sizes[name] for name in self.owners]))
@@ -40,6 +44,11 @@ class Cluster:
         members = self.members[rows] if mask is None else self.members[rows] * mask
         belief = contract(self.tensor, outside, self.owned)
         return contract(Tensor((STATE, *self.owners), members, 0), belief, _STATES)
+
+
+def owners_of(factors: Factors, names: Sequence[str], shared: Container[str]) -> tuple[str, ...]:
+    """Those of a cluster's variables that can vary, the shared ones first."""
+    return tuple(sorted(filter(factors.sizes.__contains__, names), key=lambda name: name not in shared))
 
 
 @lru_cache(maxsize=1024)

@@ -30,9 +30,11 @@ def contract(a: Tensor, b: Tensor, keep: frozenset[str], maximise: bool = False)
         if a.spread + b.spread + growth > RANGE:
             return _contract_wide(a, b, keep, maximise)
         return contract(a, b, keep, maximise)
-    values = kernel(
-        left.transpose(left_axes).reshape(left_shape), right.transpose(right_axes).reshape(right_shape)
-    )
+    if left_axes:
+        left = left.transpose(left_axes)
+    if right_axes:
+        right = right.transpose(right_axes)
+    values = kernel(left.reshape(left_shape), right.reshape(right_shape))
     return tuple.__new__(Tensor, (scope, values.reshape(shape), spread, left_exponent + right_exponent))
 
 

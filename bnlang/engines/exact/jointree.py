@@ -12,7 +12,7 @@ from itertools import chain
 from operator import or_
 
 from bnlang.engines.exact import planner
-from bnlang.engines.exact.clusters import Cluster, regions
+from bnlang.engines.exact.clusters import Cluster, owners_of, regions
 from bnlang.engines.exact.executor import downward, rerun, upward
 from bnlang.engines.exact.factors import Factors, factors_of
 from bnlang.engines.exact.planner import UNIT, Plan
@@ -29,9 +29,9 @@ MOST_VARIABLES = 10_000
 MOST_BYTES = 2**27
 RUNS = 20  # that a kept tree is expected to serve
 WAIT_SECONDS = 1e-5  # of other work, for each variable, before a tree is planned
-SEARCH_SECONDS = 5e-5  # for each variable, to spend on its order
+SEARCH_SECONDS = 2e-5  # for each variable, to spend on its order
 PRUNING_SECONDS = 5e-6  # for the average step, from which it pays to leave out barren variables
-PRUNED = 0.6  # the part of the predicted time that usually remains then
+PRUNED = 0.45  # the part of the predicted time that usually remains then
 
 
 class JoinTree:
@@ -50,7 +50,7 @@ class JoinTree:
         self.plan = planner.build([scope & shared for scope in scopes], sizes, order, ())
         self.memory = self.plan.memory(stored=True)
         self.prunes = self.plan.seconds > PRUNING_SECONDS * len(self.plan.steps)
-        owners = [[name for name in group if name in sizes] for group in self.groups]
+        owners = [owners_of(factors, group, shared) for group in self.groups]
         self.places = dict(zip(chain(*owners), ranges(map(sizes.__getitem__, chain(*owners))), strict=True))
         self.homes = {
             name: (leaf, rows)
@@ -142,18 +142,18 @@ class History:
 
     def record(self, seconds: float) -> None:
         """Note a question that had a plan of its own."""
-        self.seconds += seconds
-        self.apart_seconds += seconds
         self.apart += 1
+        self.apart_seconds += seconds
+        self.seconds += seconds
 
     def tree_for(
         self, network: Network, observed: Mapping[str, int], target: str | None, runtime: Runtime
     ) -> JoinTree | None:
         """The kept tree, if it can answer and is likely to be the quicker way."""
         if self.seconds > self.review:
-            self._plan(network)
+            self._plan(network, runtime)
         tree = self.tree
-        if tree is None or not runtime.fits(tree.memory):
+        if tree is None or tree.memory > (runtime.memory or MOST_BYTES):
             return None
         if not (observed.keys() <= tree.homes.keys() and (target is None or target in tree.homes)):
             return None
@@ -166,14 +166,21 @@ class History:
         self.seconds += seconds
         return tree
 
-    def _plan(self, network: Network) -> None:
+    def _plan(self, network: Network, runtime: Runtime) -> None:
         """Search on, for a part of the time that all questions so far have taken."""
-        self.search, self.review = self.search or _search(network), math.inf
+        self.review = math.inf
+        self.search = self.search or _search(network)
         if self.search:
             factors, search = self.search
             patience = max(self.seconds / 3, SEARCH_SECONDS * len(network.variables))
             plan = search.improved(RUNS + self.seconds / (search.seconds + planner.STEP_SECONDS), patience)
-            if plan and search.seconds < 0.7 * self.price and plan.memory(stored=True) <= MOST_BYTES:
+            better = search.seconds < 0.7 * self.price
+            if (
+                plan
+                and better
+                and (memory := plan.memory(stored=True)) <= MOST_BYTES
+                and runtime.fits(memory)
+            ):
                 self.tree, self.price = JoinTree(factors, plan), search.seconds
             self.review = 8 * max(self.seconds, patience)
 

@@ -41,8 +41,8 @@ class Layout(NamedTuple):
 
     def operands(self, left: Array, right: Array) -> tuple[Array, Array]:
         return (
-            left.transpose(self.left_axes).reshape(self.left_shape),
-            right.transpose(self.right_axes).reshape(self.right_shape),
+            left.transpose(self.left_axes or range(left.ndim)).reshape(self.left_shape),
+            right.transpose(self.right_axes or range(right.ndim)).reshape(self.right_shape),
         )
 
 
@@ -103,8 +103,12 @@ def _pattern(
         kernel = np.ndarray.dot if s == 1 and not large else np.multiply if i == 1 else np.matmul
     if i > 1 and not by_entry and (2**18 if r * c > 1 else 10_000) < r * i * c < THREADED:
         kernel = partial(_on_one_thread, kernel)
-    turns = tuple(first), shapes[0], tuple(map(right.index, second)), shapes[1]
+    turns = _turn(first), shapes[0], _turn(list(map(right.index, second))), shapes[1]
     return *turns, kernel, tuple(result), tuple(map(size, result)), math.log2(i)
+
+
+def _turn(axes: list[int]) -> Shape:
+    return () if axes == sorted(axes) else tuple(axes)
 
 
 def _runs(axes: Sequence[int], group: list[int], sizes: Shape) -> dict[int, int]:

@@ -1,7 +1,6 @@
 """Answers to P(...): a number or a table."""
 
 from collections.abc import Sequence
-from itertools import chain
 
 import numpy as np
 
@@ -41,11 +40,7 @@ def joint(
         total = enumeration.joint(problem, keep, solver.runtime)
     else:
         factors = factors_of(problem)
-        if relative and not observed.keys().isdisjoint(
-            chain(*[node.parents for node in problem.nodes.values()])
-        ):
-            factors = connected(factors, keep)
-        total = solver.total(factors, keep)
+        total = solver.total(connected(factors, keep) if relative else factors, keep)
     for name, size in {v.name: v.size for v in variables if v.size > 1 and v.name in observed}.items():
         total = with_certain(total, name, size, observed[name])
     return total

@@ -44,12 +44,15 @@ class Solver:
         entries = sum(search.best.entries[: search.best.leaves]) if search.best else 0
         if search.seconds > SIMPLIFY_SECONDS * (len(factors.tensors) + entries / SIMPLIFY_ENTRIES):
             simpler = consistent(factors, keep)
+            self.seconds += search.spent + SIMPLIFY_SECONDS * len(factors.tensors) / 4
             if simpler.sizes != factors.sizes:
                 factors, search = (
                     simpler,
                     Search(simpler.scopes, simpler.sizes, keep, late, self.order, price),
                 )
-        return factors, search.improved(runs=1)
+        plan = search.improved(runs=1)
+        self.seconds += search.spent
+        return factors, plan
 
     def plan(
         self, factors: Factors, keep: Collection[str] = (), late: Collection[str] = (), stored: bool = False
@@ -62,7 +65,7 @@ class Solver:
 
     def schedule(self, factors: Factors, plan: Plan, stored: bool, whole: Collection[str]) -> Schedule:
         schedule = fit(plan, stored, whole, self.runtime, self.budget)
-        self.seconds += PLANNING_SECONDS * (3 + plan.leaves) + schedule.seconds
+        self.seconds += PLANNING_SECONDS * (3 + plan.leaves / 2) + schedule.seconds
         return schedule._replace(leaves=list(factors.tensors.values()))
 
     def total(self, factors: Factors, keep: Collection[str] = ()) -> Tensor:

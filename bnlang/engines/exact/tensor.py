@@ -187,7 +187,7 @@ def divide(above: Tensor, below: Tensor) -> Ratio:
 def normalised(tensor: Tensor) -> Ratio | None:
     """The entries of a tensor over at most one variable, divided by their sum; None if that is 0."""
     tensor = tensor if tensor.scope else tensor.arranged([""])
-    if 2 * tensor.spread < RANGE:
+    if 2 * tensor.spread < RANGE or 2 * (tensor := centred(tensor)).spread < RANGE:
         total = math.fsum(tensor.values.tolist())
         return (tensor.values / total, None) if total else None
     below = packed((), reduced(tensor.parts(), 0))
