@@ -38,7 +38,7 @@ class Checker(Context):
         statements: Mapping[type, Handler] | None = None,
     ) -> None:
         super().__init__(Scope(state.copy(), functions), files, prompt)
-        self.handlers = {**_HANDLERS, **(statements or {})}
+        self.handlers = {**HANDLERS, **(statements or {})}
         self.errors: dict[object, Error] = {}
         self.blind = False  # the model depends on an answer, so the rest is checked as it runs
         self.budget = [limits.LOOP_STEPS]  # shared with the checkers of deferred statements
@@ -267,7 +267,7 @@ def _is_lost_term(node: ast.Statement) -> bool:
     return isinstance(node, ast.Query) and node.bare and node.span.text[0] in "+-−"
 
 
-_HANDLERS: dict[type, Handler] = {
+HANDLERS: dict[type, Handler] = {
     ast.Var: declarations.var,
     ast.Edges: declarations.edges,
     ast.Cpt: declarations.cpt,

@@ -1,11 +1,11 @@
 """Runs a question: on the key alone, as a rehearsal, or on a submission, for marks."""
 
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Iterator, Mapping
 from contextlib import contextmanager, nullcontext, suppress
 from typing import Any
 
 from bnlang.checker import calculations, commands, declarations
-from bnlang.checker.program import Checker
+from bnlang.checker.program import HANDLERS, Checker
 from bnlang.checker.scope import NotYet, Pending
 from bnlang.checker.state import Constant
 from bnlang.checker.terms import Ask, Calculation, Term, leaves
@@ -25,15 +25,18 @@ from bnlang.model.results import Assertion
 from bnlang.syntax import ast
 
 # What a question may do to the key and the submission alike, as a what-if.
-CHANGES: dict[type, Callable[[Any, Any], None]] = {
-    ast.Observe: commands.observe,
-    ast.Retract: commands.retract,
-    ast.Var: declarations.var,
-    ast.Edges: declarations.edges,
-    ast.Cpt: declarations.cpt,
-    ast.Definition: declarations.cpt,
-    ast.Joint: declarations.joint,
-    ast.Cluster: declarations.cluster,
+CHANGES = {
+    kind: HANDLERS[kind]
+    for kind in (
+        ast.Observe,
+        ast.Retract,
+        ast.Var,
+        ast.Edges,
+        ast.Cpt,
+        ast.Definition,
+        ast.Joint,
+        ast.Cluster,
+    )
 }
 _OUTSIDE = (ast.Question, ast.Require, ast.Network, ast.Use, ast.Learn)
 

@@ -76,8 +76,10 @@ def explanation(network: Network, engine: Engine, runtime: Runtime, ask: Ask) ->
     elif ask.function == "factors":
         document = working.explain_factors(network, query, ask.order or engine.order)
     elif ask.function in ("map", "mpe"):
+        from bnlang.interpreter.working.methods import most_probable
+
         variables = query.targets if ask.function == "map" else None
-        document = working.explain_most_probable(network, variables, query.evidence, ask.k, engine, runtime)
+        document = most_probable(network, variables, query.evidence, ask.k, engine, runtime)
     else:
         from bnlang.interpreter.working.measures import explain_measure
 

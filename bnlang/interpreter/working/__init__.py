@@ -19,19 +19,6 @@ def explain_query(network: Network, query: Query, engine: Engine, runtime: Runti
     return probability(network, query, engine, runtime)
 
 
-def explain_most_probable(
-    network: Network,
-    variables: Sequence[Variable] | None,
-    evidence: Evidence,
-    k: int | None,
-    engine: Engine,
-    runtime: Runtime,
-) -> Document:
-    from bnlang.interpreter.working.methods import most_probable
-
-    return most_probable(network, variables, evidence, k, engine, runtime)
-
-
 def explain_factors(network: Network, query: Query, order: tuple[str, ...] | str | None) -> Document:
     from bnlang.engines.structure import eliminated
     from bnlang.interpreter.working.eliminating import plan
