@@ -26,7 +26,7 @@ def cores() -> int:
 
 
 @cache
-def _libraries() -> Any:
+def blas_threads() -> Any:
     """Controls BLAS's own threads, which would compete with those that run jobs."""
     from threadpoolctl import ThreadpoolController
 
@@ -115,7 +115,7 @@ class Runtime(NamedTuple):
         if self.executor is None:
             from concurrent.futures import ThreadPoolExecutor
 
-            stack.enter_context(_libraries().limit(limits=max(1, cores() // threads), user_api="blas"))
+            stack.enter_context(blas_threads().limit(limits=max(1, cores() // threads), user_api="blas"))
             pool = stack.enter_context(ThreadPoolExecutor(threads))
             return lambda job: pool.submit(work, shared, job), threads
         if hasattr(self.executor, "scheduler_info"):
