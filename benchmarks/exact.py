@@ -1,8 +1,9 @@
 """One posterior and all marginals, beside pyAgrum.
 
 Every query has new evidence: up to 20 leaves, in the states of one forward sample. Our time is the mean
-over all queries on a freshly loaded network, so it includes all planning. The peer gets the best of its
-engines, each both kept between queries and made anew, in a process with limits on memory and time.
+over all queries on a freshly loaded network, so it includes all planning, and every marginal is read. The
+peer gets the best of its engines, each both kept between queries and made anew, in a process with limits on
+memory and time.
 """
 
 import json

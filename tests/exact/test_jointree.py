@@ -9,6 +9,7 @@ from bnlang.engines.exact import clusters, jointree
 from bnlang.engines.runtime import Runtime
 from bnlang.model.query import Engine, Query
 from bnlang.model.tables import Table
+from bnlang.model.variable import Variable
 from tests.exact.cases import Case, grid, weight
 
 
@@ -51,3 +52,11 @@ def test_a_new_table_is_noticed():
     )
     network.set_table(Table(cells[0], [], np.array([0.125, 0.875])))
     assert list(exact.answer(network, query, Engine(), Runtime()).values()) == [0.125, 0.875]
+
+
+def test_a_missing_table_elsewhere_stops_no_question():
+    network, cells = grid(3)
+    network.declare(Variable("Unfinished"))
+    for _ in range(20):
+        result = exact.answer(network, Query((cells[0],)), Engine(), Runtime())
+        np.testing.assert_allclose(result.array, network.tables["G0_0"].floats[0])

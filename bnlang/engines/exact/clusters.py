@@ -25,13 +25,9 @@ class Cluster:
             product = contract(product, tensor, frozenset(product.scope + tensor.scope))
         self.owners = owners_of(factors, names, shared)
         self.shared, self.owned = shared, frozenset(self.owners)
-        # In this order, no contraction of the product has to move its entries.
-        product = product.arranged(
-            sorted(
-                [*self.owners, *(name for name in product.scope if name not in self.owned)],
-                key=lambda name: name not in shared,
-            )
-        )
+        axes = [*self.owners, *(name for name in product.scope if name not in self.owned)]
+        axes.sort(key=lambda name: name not in shared)  # so that a message moves no entries
+        product = product.arranged(axes)
         self.tensor = product._replace(values=product.values.copy())
         self.members = _members(tuple([factors.sizes[name] for name in self.owners]))
 
@@ -55,9 +51,8 @@ def owners_of(factors: Factors, names: Sequence[str], shared: Container[str]) ->
 def _members(shape: tuple[int, ...]) -> Array:
     """A row for each state of each owner, with 1 in the joint states that have it."""
     members = np.zeros((sum(shape), *shape))
-    for row, (axis, state) in enumerate(
-        (axis, state) for axis, size in enumerate(shape) for state in range(size)
-    ):
+    states = [(axis, state) for axis, size in enumerate(shape) for state in range(size)]
+    for row, (axis, state) in enumerate(states):
         members[row].swapaxes(0, axis)[state] = 1
     return members
 

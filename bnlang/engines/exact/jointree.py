@@ -11,6 +11,7 @@ from functools import cached_property, partial, reduce
 from itertools import chain
 from operator import or_
 
+from bnlang.diagnostics import Error
 from bnlang.engines.exact import planner
 from bnlang.engines.exact.clusters import Cluster, owners_of, regions
 from bnlang.engines.exact.executor import downward, rerun, upward
@@ -174,21 +175,19 @@ class History:
             factors, search = self.search
             patience = max(self.seconds / 3, SEARCH_SECONDS * len(network.variables))
             plan = search.improved(RUNS + self.seconds / (search.seconds + planner.STEP_SECONDS), patience)
-            better = search.seconds < 0.7 * self.price
-            if (
-                plan
-                and better
-                and (memory := plan.memory(stored=True)) <= MOST_BYTES
-                and runtime.fits(memory)
-            ):
+            memory = plan.memory(stored=True) if plan else math.inf
+            if plan and search.seconds < 0.7 * self.price and memory <= MOST_BYTES and runtime.fits(memory):
                 self.tree, self.price = JoinTree(factors, plan), search.seconds
             self.review = 8 * max(self.seconds, patience)
 
 
 def _search(network: Network) -> tuple[Factors, Search] | None:
-    if not len(network.tables) == len(network.variables) <= MOST_VARIABLES:
+    if len(network.variables) > MOST_VARIABLES:
         return None
-    factors = factors_of(rewrite(network, (), (), prune=False))
+    try:
+        factors = factors_of(rewrite(network, (), (), prune=False))
+    except Error:  # a table is missing or too large, which matters only to the questions that need it
+        return None
     if max(factors.sizes.values(), default=0) > MOST_STATES:
         return None
     return factors, Search(factors.scopes, factors.sizes)
