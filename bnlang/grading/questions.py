@@ -5,7 +5,7 @@ from contextlib import contextmanager, nullcontext, suppress
 from typing import Any
 
 from bnlang.checker import calculations, commands, declarations
-from bnlang.checker.program import HANDLERS, Checker
+from bnlang.checker.program import HANDLERS, Checker, Handler
 from bnlang.checker.scope import NotYet, Pending
 from bnlang.checker.state import Constant
 from bnlang.checker.terms import Ask, Calculation, Term, leaves
@@ -25,7 +25,7 @@ from bnlang.model.results import Assertion
 from bnlang.syntax import ast
 
 # What a question may do to the key and the submission alike, as a what-if.
-CHANGES = {
+CHANGES: dict[type, Handler] = {
     kind: HANDLERS[kind]
     for kind in (
         ast.Observe,

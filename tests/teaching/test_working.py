@@ -10,7 +10,7 @@ from bnlang.engines import exact, structure
 from bnlang.engines.buckets import Product, best_order
 from bnlang.engines.runtime import Runtime
 from bnlang.interpreter import working
-from bnlang.interpreter.working import figures
+from bnlang.interpreter.working import figures, methods
 from bnlang.interpreter.working.cliques import JunctionTree
 from bnlang.interpreter.working.sheet import Sheet
 from bnlang.model import graph
@@ -119,7 +119,7 @@ def test_the_most_probable_states_and_their_fractions(seed, engine):
     for world, p in worlds(network):
         table[world["V1"], world["V3"]] = table.get((world["V1"], world["V3"]), 0) + p
     asked = [network["V1"], network["V3"]]
-    document = working.explain_most_probable(network, asked, (), 2, Engine(engine), Runtime())
+    document = methods.most_probable(network, asked, (), 2, Engine(engine), Runtime())
     said = [float(Fraction(cell.split(" = ")[0])) for cell in column(grids(document, "x")[0], "P(x, e)")]
     assert said == pytest.approx(sorted(filter(None, table.values()), reverse=True)[:2])
     for grid in grids(document, "take"):
