@@ -16,13 +16,14 @@ from bnlang.model.query import Engine, Query
 def estimator_for(network: Network, query: Query, engine: Engine, runtime: Runtime) -> Gibbs | Weighted:
     stopping, seed = Stopping(engine, runtime), seed_of(engine.seed, runtime)
     eliminates = informed(engine) or (engine.name == "gibbs" and engine.blocks)
-    question = Question(network, query, tabulated=not eliminates)
+    question = Question(network, query, tabulated=not eliminates, memory=runtime.memory)
     if engine.name != "gibbs":
         sampler = sampler_for(question, engine)
         cache = {} if informed(engine) else network.cache  # a proposal is large, and serves only once
         sampler = sampler._replace(simulation=fused(sampler.simulation, stopping.samples, cache))
         return Weighted(question, engine, seed, stopping, sampler)
-    sweep = sweep_of(network, question.problem, engine, stopping.samples)
+    sweep = sweep_of(question, engine, stopping.samples)
     if sweep.forgets:
-        return Weighted(question, engine, seed, stopping, Sampler(sweep.simulation, question.layout), sweep)
+        sampler = Sampler(sweep.simulation._replace(memory=runtime.memory), question.layout)
+        return Weighted(question, engine, seed, stopping, sampler, sweep)
     return Gibbs(question, engine, seed, stopping, sweep)

@@ -13,6 +13,7 @@ from bnlang.diagnostics import QueryError
 from bnlang.engines.rewrite import Node, Problem
 from bnlang.engines.sampling.question import is_helper, owner
 from bnlang.engines.sampling.steps import Draw, Fix, Simulation, Step, Weigh, WeighGate
+from bnlang.engines.sampling.written import Unexpanded
 from bnlang.model.network import Network
 from bnlang.model.query import Do, Engine, Evidence
 from bnlang.model.tables import Gate
@@ -48,6 +49,11 @@ def forward(network: Network, problem: Problem, evidence: Evidence, engine: Engi
         elif engine.name in REJECTING:
             agrees = np.array([int(other == state) for other in range(node.size)], node.table.dtype)
             steps += [unbiased(network, name, node), Weigh(name, (name,), agrees)]
+        elif isinstance(node.table, Unexpanded):  # of whose entries it is known only that none is above 1
+            steps += [
+                Fix(name, state, node.size),
+                Weigh(name, (*node.parents, name), node.table, np.zeros(1)),
+            ]
         elif name in gates:
             steps += [Fix(name, state, node.size), WeighGate(gates[name], state)]
         else:
@@ -71,6 +77,8 @@ def unbiased(network: Network, name: str, node: Node) -> Draw:
 
 def _biased(variable: Variable, node: Node, stated: Mapping[int, Fraction]) -> Iterator[Step]:
     """A draw from the user's proposal, in which the states left out share the remainder equally."""
+    if isinstance(node.table, Unexpanded):
+        node = node._replace(table=node.table.expanded())
     remainder, others = 1 - sum(stated.values(), Fraction()), variable.size - len(stated)
     if remainder < 0 or (remainder and not others):
         message = f"the proposal for {variable} sums to {float(1 - remainder):g}"

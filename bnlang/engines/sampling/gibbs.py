@@ -16,7 +16,7 @@ from bnlang.diagnostics import LimitError, SamplingError
 from bnlang.engines.runtime import Runtime
 from bnlang.engines.sampling import mixing, starts
 from bnlang.engines.sampling.choice import Codes
-from bnlang.engines.sampling.proposal import propose
+from bnlang.engines.sampling.proposal import UNEVEN, propose
 from bnlang.engines.sampling.question import Answer, Estimate, Layout, Question
 from bnlang.engines.sampling.steps import Batch, Stream, generator
 from bnlang.engines.sampling.stopping import MOST_WORK, Stopping
@@ -27,7 +27,7 @@ from bnlang.model.query import Engine
 from bnlang.model.results import Run
 from bnlang.model.tables import Floats
 
-BURN_IN = 100
+BURN_IN, SHORT_BURN_IN = 100, 20  # the second where the jumps alone mix well
 WITNESSES, FEWEST_WITNESSES = 256, 32  # chains
 SWEEPS, FEWEST_SWEEPS = 64, 16  # after burn-in: to judge the chains by, and when time has run out
 GROUP = 2**14  # chains in one array
@@ -52,8 +52,9 @@ class Gibbs:
         self, question: Question, engine: Engine, seed: int, stopping: Stopping, sweep: Sweep
     ) -> None:
         self.question, self.engine, self.seed, self.stopping = question, engine, seed, stopping
-        self.sweep, self.layout, cost = sweep, question.layout, sweep.simulation.cost
-        self.burn_in = BURN_IN if engine.burn_in is None else engine.burn_in
+        self.sweep, self.layout, cost = sweep, question.layout, sweep.cost
+        usual_burn_in = SHORT_BURN_IN if sweep.even >= UNEVEN else BURN_IN
+        self.burn_in = usual_burn_in if engine.burn_in is None else engine.burn_in
         self.given = {name: state for name, state in (engine.start or {}).items() if name in sweep.core.nodes}
         room = max(FEWEST_WITNESSES, min(COUNTERS // (1 + self.layout.size), SWEEP_WORK // cost, 2 * GROUP))
         # An interval allows for one more chain, so it cannot be much narrower than 1 / witnesses.
@@ -68,14 +69,14 @@ class Gibbs:
         self.cost_of_sample = cost * max(self.running, CALL_WORK) // self.counted
 
     def start(self, runtime: Runtime) -> list[Group]:
-        network, core = self.question.network, self.sweep.core
-        if not runtime.fits(self.running * (2 * len(self.question.problem.nodes) + 40 * self.layout.size)):
+        question, core = self.question, self.sweep.core
+        if not runtime.fits(self.running * (2 * len(question.problem.nodes) + 40 * self.layout.size)):
             raise LimitError(f"{self.running:,} chains do not fit in memory", "use fewer chains")
         if self.burn_in * self.cost_of_sample * self.counted > MOST_WORK:
             raise LimitError(f"{self.burn_in:,} sweeps of burn-in would take many hours", "ask for fewer")
-        states = starts.spread(self.sweep.jump or propose(network, core), self.running, self.seed)
+        states = starts.spread(self.sweep.jump or propose(question, core), self.running, self.seed)
         if self.given:
-            for name, column in starts.stated(network, core, self.given, self.counted, self.seed).items():
+            for name, column in starts.stated(question, core, self.given, self.counted, self.seed).items():
                 states[name][: self.counted] = column
         groups = []
         for first in range(0, self.running, GROUP):
@@ -121,7 +122,7 @@ class Gibbs:
             length, samples = length + len(sweeps) - sweeps.count(None), samples + sum(filter(None, sweeps))
             judged = partial(self._judged, visits, counts, length)
             if self._ripe(length):
-                if self.stopping.reached(samples, self.cost_of_sample, judged):
+                if self.stopping.reached(self.question, samples, self.cost_of_sample, judged):
                     break
             elif self.stopping.time_used > 2:
                 message = "the time ran out before the chains were long enough to judge"

@@ -25,17 +25,20 @@ from bnlang.engines.sampling.factors import (
     summed,
 )
 from bnlang.engines.sampling.forward import unbiased
+from bnlang.engines.sampling.question import Question
 from bnlang.engines.sampling.steps import Draw, Fix, Reconcile, Simulation, Step, Stream, Weigh, generator
 from bnlang.model import graph
-from bnlang.model.network import Network
 from bnlang.model.tables import Floats
 
 RARE = 0.1  # of an even share
 TRIAL_DRAWS = 1024
+SCOUTS = 16_384  # draws that look for what another sampler may have missed
 PASSES = 4
+EVEN = 0.5  # an effective share of the draws at which no further pass is made
+UNEVEN = 0.05  # and one below which a proposal is poor
 # Entries in all tables, and the evenness of the weights that is enough to stop there.
-BUDGETS = ((2**22, 0.05), (2**24, 0.0))
-EVEN = 0.5  # at which no further pass is made
+BUDGETS = ((2**22, UNEVEN), (2**24, 0.0))
+ENTRY_BYTES = 64  # that an entry takes, with its copies in the passes and the draws
 
 
 def ancestors(problem: Problem, names: Sequence[str]) -> list[str]:
@@ -44,18 +47,18 @@ def ancestors(problem: Problem, names: Sequence[str]) -> list[str]:
     return [name for name in problem.nodes if name in found]
 
 
-def propose(network: Network, problem: Problem, toward: Sequence[str] = ()) -> Simulation:
+def propose(question: Question, problem: Problem, toward: Sequence[str] = ()) -> Simulation:
     """An importance sampler, which favours the rare states of the variables in `toward`."""
-    known = known_states(problem)
+    network, known = question.network, known_states(problem)
     targets = [name for name in dict.fromkeys(toward) if name not in known]
     informed = ancestors(problem, [*problem.observed, *targets])
     sizes = {name: problem.nodes[name].size for name in informed if name not in known}
-    best = _best(restricted(problem, informed, known), sizes, targets)
+    best = _best(restricted(problem, informed, known), sizes, targets, question.memory)
     fixed = [Fix(name, state, problem.nodes[name].size) for name, state in known.items()]
     rest = [
         unbiased(network, n, node) for n, node in problem.nodes.items() if n not in sizes and n not in known
     ]
-    return best._replace(steps=[*fixed, *best.steps, *rest])
+    return best._replace(steps=[*fixed, *best.steps, *rest], memory=question.memory)
 
 
 def evenness(simulation: Simulation) -> float:
@@ -64,10 +67,13 @@ def evenness(simulation: Simulation) -> float:
     return float(weights.mean() ** 2 / np.square(weights).mean()) if weights.any() else 0.0
 
 
-def _best(factors: list[Factor], sizes: Mapping[str, int], targets: Sequence[str]) -> Simulation:
+def _best(
+    factors: list[Factor], sizes: Mapping[str, int], targets: Sequence[str], memory: int | None
+) -> Simulation:
     best, most = Simulation([]), -1.0
     for budget, enough in BUDGETS:
-        plan = minibuckets.plan([factor.scope for factor in factors], sizes, targets, budget)
+        room = min(budget, memory // ENTRY_BYTES) if memory else budget
+        plan = minibuckets.plan([factor.scope for factor in factors], sizes, targets, room)
         elimination = _Elimination(factors, sizes, plan, targets)
         for _ in range(PASSES):
             simulation = elimination.next_pass()
@@ -75,7 +81,7 @@ def _best(factors: list[Factor], sizes: Mapping[str, int], targets: Sequence[str
                 return simulation
             if even > most:
                 best, most = simulation, even
-        if most >= enough:
+        if most >= enough or room < budget:
             break
     return best
 

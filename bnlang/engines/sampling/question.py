@@ -12,6 +12,7 @@ from bnlang.diagnostics import LimitError
 from bnlang.engines.rewrite import HELPER, HOLDS, Problem, rewrite
 from bnlang.engines.sampling.choice import Codes
 from bnlang.engines.sampling.interval import Z
+from bnlang.engines.sampling.written import exact_problem, size
 from bnlang.model import numbers
 from bnlang.model.formula import Formula, Op, conjunction
 from bnlang.model.network import Network
@@ -23,7 +24,6 @@ from bnlang.model.variable import Variable, configurations, row_label
 Answer = Number | Distribution | Marginals
 
 MOST_ROWS = 2**20
-WRITTEN_ENTRIES = 2**20  # in all the tables of a replay
 TABULATED_ENTRIES = 2**12  # in one table
 _TINY = -600  # logarithms below this need an exponent of their own
 
@@ -52,11 +52,6 @@ class Estimate(NamedTuple):
     def note(self) -> str | None:
         return "no sample met the conditions of the undefined rows" if np.isnan(self.value).any() else None
 
-    @property
-    def half_width(self) -> float:
-        """The widest, among the cells that have a value."""
-        return float(np.max(np.exp(self.high) - np.exp(self.low), where=self.value < np.inf, initial=0)) / 2
-
 
 class Layout(NamedTuple):
     """One joint table, or for P(*) a table for each variable that is not observed."""
@@ -75,17 +70,13 @@ class Layout(NamedTuple):
         return (np.add.outer(firsts, np.arange(width)) for width, firsts in starts.items())
 
 
-def written_entries(network: Network) -> int:
-    return sum(configurations([table.child, *table.parents]) for table in network.tables.values())
-
-
 def _tabulated(network: Network) -> Network:
     """With full tables for the gates and definitions that are small enough."""
     if _tabulated not in network.cache:
         twin = network.copy()
         twin.cache = {}
         for cpd in network.tables.values():
-            if not isinstance(cpd, Table) and configurations([cpd.child, *cpd.parents]) <= TABULATED_ENTRIES:
+            if not isinstance(cpd, Table) and size(cpd) <= TABULATED_ENTRIES:
                 twin.set_table(Table(cpd.child, cpd.parents, cpd.floats))
         network.cache[_tabulated] = twin
     cached: Network = network.cache[_tabulated]
@@ -93,7 +84,10 @@ def _tabulated(network: Network) -> Network:
 
 
 class Question:
-    """The textbook samplers ask for it `tabulated`: helper variables would change what they do."""
+    """The textbook samplers ask for it `tabulated`: helper variables would change what they do.
+
+    `memory` is a limit that the user has set.
+    """
 
     def __init__(
         self,
@@ -103,26 +97,21 @@ class Question:
         prune: bool = True,
         as_written: bool = False,
         tabulated: bool = False,
+        memory: int | None = None,
     ) -> None:
-        if as_written and (entries := written_entries(network)) > WRITTEN_ENTRIES:
-            message = f"exact fractions need the full tables, which have {numbers.show(entries)} entries"
-            raise LimitError(
-                f"{message}; the limit is {WRITTEN_ENTRIES:,}", "draw the samples with seed: instead"
-            )
-        self.network, self.query = network, query
+        self.network, self.query, self.memory = network, query, memory
         self.variables = (*query.conditions, *query.targets)
         if (rows := configurations(self.variables)) > MOST_ROWS:
             message = f"this table has {numbers.show(rows)} rows; a sampler fills at most {MOST_ROWS:,}"
             raise LimitError(message, "ask about fewer variables at once, or write out samples: sample N")
         self.has_event = not query.every and bool(query.events or not query.targets)
         asked: list[Variable | Formula] = [*self.variables, *[conjunction(query.events)] * self.has_event]
-        self.problem = rewrite(
-            _tabulated(network) if tabulated else network,
-            asked,
-            query.evidence,
-            prune=prune and not query.every,
-            as_written=as_written,
-        )
+        prune = prune and not query.every
+        if as_written:
+            self.problem = exact_problem(network, asked, query.evidence, prune)
+        else:
+            model = _tabulated(network) if tabulated else network
+            self.problem = rewrite(model, asked, query.evidence, prune=prune)
         self.layout = self._layout(self.problem)
 
     def _layout(self, problem: Problem) -> Layout:

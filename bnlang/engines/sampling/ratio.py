@@ -9,12 +9,13 @@ import numpy as np
 from numpy.typing import NDArray
 
 from bnlang.diagnostics import QueryError, listing
-from bnlang.engines.rewrite import HOLDS, Problem
+from bnlang.engines.rewrite import HOLDS, Node, Problem
 from bnlang.engines.sampling.choice import Codes
 from bnlang.engines.sampling.question import Answer, Cells, Estimate, Question, is_helper
 from bnlang.engines.sampling.replay import Replay, replay
 from bnlang.engines.sampling.steps import Batch, Stream, generator
 from bnlang.engines.sampling.tally import tally
+from bnlang.engines.sampling.written import Unexpanded
 from bnlang.model.formula import Is, mentioned
 from bnlang.model.network import Network
 from bnlang.model.query import Do, Engine, Query, involved
@@ -128,17 +129,24 @@ def _observed_model(network: Network, query: Query, fixed: set[str]) -> Network:
     return model
 
 
+def _likelihoods(node: Node, state: int, batch: Batch) -> tuple[NDArray[Any], Codes]:
+    """Probabilities of a state, among them the greatest possible, and which of them each sample has."""
+    if not isinstance(node.table, Unexpanded):
+        return node.table[..., state].ravel(), batch.rows(node.parents, node.table.shape[:-1])
+    seen, rows = np.unique([batch.states[name] for name in node.parents], axis=1, return_inverse=True)
+    return np.array([*(node.table[*states, state] for states in seen.T), Fraction(1)]), rows.ravel()
+
+
 def _weights(problem: Problem, engine: Engine, batch: Batch) -> tuple[NDArray[Any], Fraction, float]:
     """The weights as whole numbers, their unit, and the logarithm of the greatest possible."""
     weights, unit, ceiling = np.ones(batch.count, object), Fraction(1), 1
     for name, node in problem.nodes.items():
-        parents, table = node.parents, node.table
-        rows, state = batch.rows(parents, table.shape[:-1]), problem.observed.get(name)
+        table, state = node.table, problem.observed.get(name)
         if state is None:
             if is_helper(name):
-                batch.states[name] = table.argmax(axis=-1).ravel()[rows]
+                batch.states[name] = table.argmax(axis=-1).ravel()[batch.rows(node.parents, table.shape[:-1])]
         elif is_helper(name) or engine.name == "likelihood":
-            entries = table[..., state].ravel()
+            entries, rows = _likelihoods(node, state, batch)
             parts = math.lcm(*(entry.denominator for entry in entries))
             whole = np.array([int(entry * parts) for entry in entries], object)
             weights, unit, ceiling = weights * whole[rows], unit / parts, ceiling * max(1, whole.max())

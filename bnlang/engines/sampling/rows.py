@@ -116,7 +116,7 @@ def _source(request: Request) -> Iterator[Block]:
         elif isinstance(sampler := request.sampler(), Gibbs):
             yield from _chained(request, sampler)
         else:
-            yield from _independent(request, sampler.simulation, sampler.question.problem)
+            yield from _independent(request, sampler.simulation, sampler.question)
 
 
 def _replayed(request: Request) -> Block:
@@ -129,8 +129,8 @@ def _replayed(request: Request) -> Block:
     return Block(columns, len(kept), len(walks), logs, note)
 
 
-def _independent(request: Request, simulation: Simulation, problem: Problem) -> Iterator[Block]:
-    runtime, weighing = request.runtime, request.weighing
+def _independent(request: Request, simulation: Simulation, question: Question) -> Iterator[Block]:
+    runtime, weighing, problem = request.runtime, request.weighing, question.problem
     check_work(request.wanted, cost := simulation.cost)
     log_scale = simulation.log_scale + float(numbers.log(problem.scale))
     shared = (simulation, tuple(request.network.variables), request.seed, weighing)
@@ -140,7 +140,7 @@ def _independent(request: Request, simulation: Simulation, problem: Problem) -> 
     ):
         taken = min(count if positions is None else len(positions), request.wanted - rows)
         if not draws and not (taken if logs is None else np.isfinite(logs).any()):
-            propose(request.network, problem)  # which refuses evidence that it proves impossible
+            propose(question, problem)  # which refuses evidence that it proves impossible
         rows += taken
         if positions is not None and rows == request.wanted:
             columns, count = [column[:taken] for column in columns], int(positions[taken - 1]) + 1

@@ -7,8 +7,8 @@ from bnlang.engines.rewrite import Problem
 from bnlang.engines.sampling.choice import Chooser, Codes
 from bnlang.engines.sampling.factors import shifted
 from bnlang.engines.sampling.proposal import propose
+from bnlang.engines.sampling.question import Question
 from bnlang.engines.sampling.steps import Simulation, Stream, generator
-from bnlang.model.network import Network
 
 CANDIDATES = 16  # from an approximate proposal, of which each chain takes one by weight
 ATTEMPTS = 32
@@ -39,11 +39,11 @@ def spread(proposal: Simulation, chains: int, seed: int) -> dict[str, Codes]:
 
 
 def stated(
-    network: Network, core: Problem, start: dict[str, int], chains: int, seed: int
+    question: Question, core: Problem, start: dict[str, int], chains: int, seed: int
 ) -> dict[str, Codes]:
     """The user's states, with the other variables drawn to suit them."""
     try:
-        return spread(propose(network, core._replace(observed=core.observed | start)), chains, seed)
+        return spread(propose(question, core._replace(observed=core.observed | start)), chains, seed)
     except ImpossibleEvidence:
         message = "the states in start: cannot occur together with the evidence"
         raise QueryError(message, "change them, or leave start: out") from None

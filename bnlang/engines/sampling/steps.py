@@ -227,24 +227,27 @@ class Simulation(NamedTuple):
     """Steps that make independent draws. Every weight is also multiplied by exp(`log_scale`).
 
     It is `approximate` when a proposal had to be cut down to its budget. `program`, where there is
-    one, does the work of `steps` more quickly.
+    one, does the work of `steps` more quickly. `memory` is a limit that the user has set.
     """
 
     steps: Sequence[Step]
     log_scale: float = 0.0
     approximate: bool = False
     program: Sequence[Action] | None = None
+    memory: int | None = None
 
     def run(self, count: int, random: np.random.Generator, traced: int = 0) -> Batch:
         return Batch(count, random, traced).after(self.program or self.steps)
 
     @property
     def batch_size(self) -> int:
-        """The draws made at once. It depends on the model alone, so that a seed fixes the result."""
+        """The draws made at once. It does not depend on the machine, so that a seed fixes the result."""
         widest = max(
             (step.size for step in self.steps if isinstance(step, Combine) and step.parts[1:]), default=0
         )
-        return max(64, min(BATCH_DRAWS, BATCH_BYTES // (1 + len(self.steps) + 256 * widest)))
+        size = 1 + len(self.steps) + 256 * widest
+        allowed = self.memory // (2 * (size + 64)) if self.memory else BATCH_DRAWS
+        return max(64, min(BATCH_DRAWS, BATCH_BYTES // size, allowed))
 
     def at_once(self, runtime: Runtime) -> int | None:
         """How many batches the memory limit has room for."""

@@ -3,14 +3,20 @@
 import time
 from collections.abc import Callable, Iterator
 
+import numpy as np
+from numpy.typing import NDArray
+
 from bnlang.diagnostics import LimitError, SamplingError
 from bnlang.engines.runtime import Runtime
-from bnlang.engines.sampling.question import Estimate
+from bnlang.engines.sampling.proposal import SCOUTS, propose
+from bnlang.engines.sampling.question import Estimate, Question
+from bnlang.engines.sampling.steps import Stream, generator
 from bnlang.model import numbers
 from bnlang.model.query import Engine
 
 DEFAULT_SAMPLES = 10_000
 FIRST_DRAWS = 1024  # in a run that may need few
+VACUOUS = 0.49  # a half-width that says nothing
 # Work is counted in table look-ups, which take a few nanoseconds each.
 MOST_WORK = 10**13  # in any run
 PRECISION_WORK = 10**11  # in a run that only `error` ends
@@ -23,6 +29,15 @@ def check_work(samples: int, cost: int) -> None:
         raise LimitError(message, f"ask for at most {MOST_WORK // cost:,}, or give a time with seconds:")
 
 
+def _possible(question: Question) -> NDArray[np.bool_]:
+    """The cells of a table whose conditions are met by a sampler that aims at the rare ones."""
+    (table,), count = question.layout.tables, len(question.query.conditions)
+    proposal = propose(question, question.problem, table.names[:count])
+    batch = proposal.run(min(SCOUTS, proposal.batch_size), generator(0, Stream.TRIAL))
+    met = batch.rows(table.names[:count], table.sizes[:count])[batch.logs > -np.inf]
+    return np.isin(np.arange(question.layout.size) // table.width, met)
+
+
 class Stopping:
     """The first of the given limits ends the run. Its clock starts when it is made."""
 
@@ -31,6 +46,7 @@ class Stopping:
         open_ended = engine.error is not None or engine.seconds is not None
         self.samples = DEFAULT_SAMPLES if engine.samples is None and not open_ended else engine.samples
         self.note: str | None = None
+        self.possible: NDArray[np.bool_] | None = None
 
     def check(self, cost: int) -> None:
         if self.samples is not None and self.engine.seconds is None:
@@ -50,13 +66,13 @@ class Stopping:
         seconds = self.engine.seconds
         return 0.0 if seconds is None else (time.monotonic() - self.started) / seconds
 
-    def reached(self, draws: int, cost: int, estimate: Callable[[], Estimate]) -> bool:
+    def reached(self, question: Question, draws: int, cost: int, estimate: Callable[[], Estimate]) -> bool:
         """`estimate` raises SamplingError while the draws support no estimate."""
         done = max(draws / self.samples if self.samples else 0, self.time_used)
         if (error := self.engine.error) is not None:
             unlimited = self.samples is None and self.engine.seconds is None
             try:
-                width = estimate().half_width
+                width = self._half_width(question, estimate())
             except SamplingError:
                 if unlimited and draws * cost > HOPELESS_WORK:
                     raise
@@ -64,14 +80,24 @@ class Stopping:
                 if width < error:
                     return True
                 # A width falls as 1/draws at the very best, and as its square root in the end.
-                needed = draws * (width / error) ** (2 if draws * cost > HOPELESS_WORK else 1)
-                if unlimited and needed * cost > PRECISION_WORK:
+                late = draws * cost > HOPELESS_WORK
+                needed = draws * (width / error) ** (2 if late else 1)
+                if unlimited and (needed * cost > PRECISION_WORK or (late and width > VACUOUS)):
                     raise self._out_of_reach(error, width, draws)
                 if done >= 1:
                     self.note = f"stopped before the half-width fell to {numbers.show(error)}"
                 done = max(done, (error / width) ** 2)
         self.runtime.report("sampling", min(done, 1))
         return done >= 1
+
+    def _half_width(self, question: Question, estimate: Estimate) -> float:
+        """The widest. A row that no draw has met counts too, if its conditions can hold."""
+        counts = ~np.isnan(estimate.value)
+        if not counts.all():
+            if self.possible is None:
+                self.possible = _possible(question)
+            counts |= self.possible
+        return float(np.max(np.exp(estimate.high) - np.exp(estimate.low), where=counts, initial=0)) / 2
 
     def _out_of_reach(self, error: float, width: float, draws: int) -> SamplingError:
         other = "an exact engine" if self.engine.name == "importance" else "importance or an exact engine"

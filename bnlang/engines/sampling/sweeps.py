@@ -2,7 +2,7 @@
 
 Changing one variable at a time cannot cross a zero, and hardly a near-zero. So variables that such a
 table ties are drawn together, in overlapping blocks (Jensen, Kjærulff and Kong, 1995), and each sweep
-begins with a jump of the whole state, proposed by the importance sampler and accepted by the
+begins with jumps of the whole state, proposed by the importance sampler and accepted by the
 Metropolis-Hastings rule (Tierney, 1994). Variables with no evidence below them follow from their parents.
 """
 
@@ -19,8 +19,8 @@ from bnlang.engines.rewrite import Problem
 from bnlang.engines.sampling.factors import Factor, entries, known_states, product, restricted, summed
 from bnlang.engines.sampling.forward import unbiased
 from bnlang.engines.sampling.minibuckets import first_fit
-from bnlang.engines.sampling.proposal import ancestors, propose
-from bnlang.engines.sampling.question import is_helper
+from bnlang.engines.sampling.proposal import UNEVEN, ancestors, evenness, propose
+from bnlang.engines.sampling.question import Question, is_helper
 from bnlang.engines.sampling.steps import Batch, Combine, Draw, Reconcile, Simulation
 from bnlang.model.network import Network
 from bnlang.model.query import Engine
@@ -30,6 +30,7 @@ BLOCK_STATES = 32  # blocks grow to this many joint states
 FAMILY_STATES = 256  # the variables of one table are kept together up to this many
 # A block's factors are multiplied beforehand into tables about as large as the run is long, within these.
 LEAST_MERGED, MOST_MERGED, ALL_MERGED = 2**11, 2**18, 2**22
+JUMPS, MOST_JUMPS = 3, 24  # in a sweep: as many as are worth so many draws from the posterior, and at most
 
 
 class Sweep(NamedTuple):
@@ -39,6 +40,7 @@ class Sweep(NamedTuple):
     jump: Simulation | None
     updates: Sequence[Combine]
     followers: Sequence[Draw]
+    even: float  # the effective share of the jump's proposals; 0 with no jump
 
     @property
     def forgets(self) -> bool:
@@ -50,14 +52,28 @@ class Sweep(NamedTuple):
         """The steps in a row. If the sweep forgets, this is all of it, and its chains need no memory."""
         return Simulation([*(self.jump.steps if self.jump else ()), *self.updates, *self.followers])
 
+    @property
+    def jumps(self) -> int:
+        return math.ceil(JUMPS / max(self.even, JUMPS / MOST_JUMPS))
+
+    @property
+    def cost(self) -> int:
+        return self.simulation.cost + (self.jumps - 1) * (self.jump.cost if self.jump else 0)
+
     def leap(self, chains: Batch) -> None:
+        """The jumps of a sweep. No proposal depends on a chain's state, so all are drawn at once."""
         if self.jump is None:
             return
-        proposed = self.jump.run(chains.count, chains.random)
+        jumps = max(1, min(self.jumps, self.jump.batch_size // chains.count))
+        proposed, last = self.jump.run(jumps * chains.count, chains.random), np.full(chains.count, -1)
         current = sum(summed(step.logs(chains)) for step in self.jump.steps if isinstance(step, Reconcile))
-        accepted = current - chains.random.standard_exponential(chains.count) < proposed.logs
+        for offers in np.arange(proposed.count).reshape(jumps, -1):
+            logs = proposed.logs[offers]
+            accepted = current - chains.random.standard_exponential(chains.count) < logs
+            current, last = np.where(accepted, logs, current), np.where(accepted, offers, last)
+        moved = last >= 0
         for name, states in proposed.states.items():
-            chains.states[name] = np.where(accepted, states, chains.states[name])
+            chains.states[name] = np.where(moved, states[last], chains.states[name])
 
     def apply(self, chains: Batch) -> None:
         self.leap(chains)
@@ -75,19 +91,20 @@ def check_chain_options(network: Network, problem: Problem, engine: Engine) -> N
             raise QueryError(message, "leave it out of order:")
 
 
-def sweep_of(network: Network, problem: Problem, engine: Engine, samples: int | None) -> Sweep:
+def sweep_of(question: Question, engine: Engine, samples: int | None) -> Sweep:
+    network, problem = question.network, question.problem
     check_chain_options(network, problem, engine)
     written = [] if engine.blocks else [name for name in problem.nodes if not is_helper(name)]
     carried = ancestors(problem, [*problem.observed, *written])
     core = problem._replace(nodes={name: problem.nodes[name] for name in carried})
-    jump = propose(network, core) if engine.blocks else None
+    jump = propose(question, core) if engine.blocks else None
+    even = 0.0 if jump is None else evenness(jump) if jump.approximate else 1.0
     followers = [unbiased(network, n, node) for n, node in problem.nodes.items() if n not in core.nodes]
-    return Sweep(core, jump, _updates(core, jump, engine.order or (), samples), followers)
+    updates = _updates(core, engine, samples, jumps_mix=even >= UNEVEN)
+    return Sweep(core, jump, updates, followers, even)
 
 
-def _updates(
-    core: Problem, jump: Simulation | None, order: Sequence[str], samples: int | None
-) -> list[Combine]:
+def _updates(core: Problem, engine: Engine, samples: int | None, jumps_mix: bool) -> list[Combine]:
     known = known_states(core)
     sizes = {name: node.size for name, node in core.nodes.items() if name not in known}
     factors = restricted(core, core.nodes, known)
@@ -100,12 +117,12 @@ def _updates(
         return [factors[index] for index in sorted({index for name in block for index in mentions[name]})]
 
     largest = max(LEAST_MERGED, min(samples or MOST_MERGED, MOST_MERGED, ALL_MERGED // (1 + len(sizes))))
-    blocks = list(_tied(factors, mentions, sizes)) if jump else []
-    if jump and not jump.approximate:  # it crosses every zero, so a block that is slow to draw gains nothing
+    blocks = list(_tied(factors, mentions, sizes)) if engine.blocks else []
+    if jumps_mix:  # they cross every zero, so a block that is slow to draw gains nothing
         blocks = [b for b in blocks if entries({n for f in touching(b) for n in f.scope}, sizes) <= largest]
     covered = {name for block in blocks for name in block}
     blocks += [(name,) for name in sizes if name not in covered]
-    rank = {name: position for position, name in enumerate(dict.fromkeys([*order, *sizes]))}
+    rank = {name: position for position, name in enumerate(dict.fromkeys([*(engine.order or ()), *sizes]))}
     blocks.sort(key=lambda block: min(map(rank.__getitem__, block)))
     return [_update(block, touching(block), sizes, largest) for block in blocks]
 

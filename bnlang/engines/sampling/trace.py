@@ -8,11 +8,12 @@ from bnlang.engines.rewrite import Problem
 from bnlang.engines.runtime import Runtime
 from bnlang.engines.sampling.forward import forward, informed, unbiased
 from bnlang.engines.sampling.gibbs import Gibbs
-from bnlang.engines.sampling.question import Question, owner, written_entries
+from bnlang.engines.sampling.question import Question, owner
 from bnlang.engines.sampling.replay import Blankets, Drawn, Walk, Weighed, in_textbook_order, walk
 from bnlang.engines.sampling.steps import Batch, Step, Stream, generator
 from bnlang.engines.sampling.sweeps import Sweep
 from bnlang.engines.sampling.weighted import Weighted
+from bnlang.engines.sampling.written import size
 from bnlang.model.network import Network
 
 SMALL_ENTRIES = 20_000
@@ -21,7 +22,7 @@ SMALL_ENTRIES = 20_000
 def as_written(question: Question) -> Problem:
     """The question's problem in fractions, with nothing pruned, unless that is large or would differ."""
     network, problem = question.network, question.problem
-    if written_entries(network) > SMALL_ENTRIES or any(map(owner, problem.nodes)):
+    if sum(map(size, network.tables.values())) > SMALL_ENTRIES or any(map(owner, problem.nodes)):
         return problem
     prune = len(network.tables) < len(network.variables)
     return Question(network, question.query, prune=prune, as_written=True).problem

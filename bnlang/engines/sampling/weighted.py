@@ -12,7 +12,7 @@ from bnlang.engines.rewrite import rewrite
 from bnlang.engines.runtime import Runtime
 from bnlang.engines.sampling.factors import shifted
 from bnlang.engines.sampling.forward import REJECTING, forward, informed
-from bnlang.engines.sampling.proposal import TRIAL_DRAWS, evenness, propose
+from bnlang.engines.sampling.proposal import SCOUTS, TRIAL_DRAWS, UNEVEN, evenness, propose
 from bnlang.engines.sampling.question import Answer, Estimate, Layout, Question, number
 from bnlang.engines.sampling.refusals import nothing_kept
 from bnlang.engines.sampling.steps import Simulation, Stream, Weigh, WeighGate, generator
@@ -25,10 +25,8 @@ from bnlang.model.query import Do, Engine
 from bnlang.model.results import Run
 from bnlang.model.tables import Floats
 
-SCOUTS = 16_384
 FEWEST_EFFECTIVE = 20  # below this and a tenth of the draws kept, the weights have collapsed
 MOST_UNSEEN = 0.25  # of the posterior, in draws heavier than any that has come up
-UNEVEN = 0.05  # an effective share of the draws at which another proposal is tried
 MARGIN = math.log(2)  # an approximate proposal may give weights this much above the heaviest seen
 NO_CELLS = Layout(())
 
@@ -49,15 +47,16 @@ def sampler_for(question: Question, engine: Engine) -> Sampler:
     """Importance sampling aims at what is asked, unless that is so hard that the weights go uneven."""
     network, query, problem = question.network, question.query, question.problem
     if not informed(engine):
-        return Sampler(forward(network, problem, query.evidence, engine), question.layout)
+        simulation = forward(network, problem, query.evidence, engine)
+        return Sampler(simulation._replace(memory=question.memory), question.layout)
     if query.every:
-        return Sampler(propose(network, problem), question.layout)
+        return Sampler(propose(question, problem), question.layout)
     if question.variables or not all(isinstance(finding, Do) for finding in query.evidence):
-        aimed = Sampler(propose(network, problem, problem.targets), question.layout, aimed=True)
+        aimed = Sampler(propose(question, problem, problem.targets), question.layout, aimed=True)
     else:
         aimed = Sampler(_given_events(question), NO_CELLS, aimed=True)
     if aimed.simulation.approximate and (even := evenness(aimed.simulation)) < UNEVEN:
-        plain = propose(network, problem)
+        plain = propose(question, problem)
         trial = tally(plain.run(TRIAL_DRAWS, generator(0, Stream.TRIAL)), question.layout)
         if trial.ess > even * TRIAL_DRAWS and np.isfinite(trial.sums[:-1][question.shown]).any():
             return Sampler(plain, question.layout)
@@ -69,7 +68,7 @@ def _given_events(question: Question) -> Simulation:
     network, query = question.network, question.query
     evidence = (*query.evidence, *(part for event in query.events for part in _parts(event)))
     try:
-        return propose(network, rewrite(network, (), evidence))
+        return propose(question, rewrite(network, (), evidence))
     except ImpossibleEvidence:
         return Simulation([], log_scale=-math.inf)
 
@@ -107,7 +106,7 @@ class Weighted:
         jobs = enumerate(stopping.counts(simulation.batch_size))
         parts = runtime.map(_tally_job, (self.sampler, self.seed), jobs, simulation.at_once(runtime))
         for total in accumulate(parts, Tally.joined):
-            if stopping.reached(total.draws, cost, partial(self._estimate, total)):
+            if stopping.reached(self.question, total.draws, cost, partial(self._estimate, total)):
                 break
         estimate = self._estimate(total)
         note = "; ".join(filter(None, [stopping.note, estimate.note, self._note(total)]))
@@ -152,7 +151,8 @@ class Weighted:
             message += (
                 f" (their raw ratio is {numbers.show(math.exp(estimate.value[self.question.shown][0]))})"
             )
-        return SamplingError(message, "let the evidence guide the draws: using importance")
+        remedy = "using importance" + ", with no proposal:" * (self.engine.proposal is not None)
+        return SamplingError(message, f"let the evidence guide the draws: {remedy}")
 
     def _missed(self, total: Tally) -> float:
         """The logarithm of the weight that a draw not yet seen may have."""
@@ -182,7 +182,7 @@ class Weighted:
     @cached_property
     def _scouts(self) -> tuple[Floats, Floats]:
         """The weights that this sampler would give to draws from the posterior, and each draw's share."""
-        proposal = propose(self.question.network, self.question.problem)
+        proposal = propose(self.question, self.question.problem)
         batch = proposal.run(min(SCOUTS, proposal.batch_size), generator(self.seed, Stream.SCOUTS))
         shares, _ = shifted(batch.logs)
         batch.log_weights = None
