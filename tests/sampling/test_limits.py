@@ -9,7 +9,7 @@ import pytest
 import bnlang
 from bnlang.diagnostics import LimitError, SamplingError
 from bnlang.engines.runtime import Runtime
-from bnlang.engines.sampling import stopping, written
+from bnlang.engines.sampling import proposal, stopping, written
 from bnlang.engines.sampling.estimation import estimator_for
 from bnlang.model.query import Engine
 from tests.sampling.models import ask, booleans, far_end, fire_alarm, question
@@ -105,3 +105,18 @@ def test_several_jumps_make_sweeps_nearly_independent(tight_budget):
     found = ask(network, "+X2_2 | +X4_4 -X4_3", "gibbs", samples=20_000, seed=1)
     assert abs(float(found) - float(exact)) < 4 * found.stderr
     assert found.run.ess > 14_000
+
+
+def test_a_rare_answer_gets_a_proposal_of_its_own(monkeypatch):
+    monkeypatch.setattr(proposal, "BUDGETS", ((4, 0),))
+    net = bnlang.loads("""
+        var A, B, Both, Sign, Other
+        cpt A: 1e-6; cpt Other: 0.999; cpt Both = A and B
+        cpt B | A { true: 0.9; false: 0.3 }
+        cpt Sign | Both { true: 1; false: 0.5 }
+    """)
+    query = "P(Sign, +A | Other or B)"
+    exact = net.run(query)[0]["true"]
+    found = [net.run(f"{query} using importance(samples: 1001, seed: {seed})")[0] for seed in range(20)]
+    assert sum(low < exact < high < 2 * exact for low, high in (f.interval["true"] for f in found)) >= 17
+    assert "of its own" in str(net.run(f"explain {query} using importance(seed: 1)")[0])

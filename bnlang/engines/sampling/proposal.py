@@ -47,13 +47,18 @@ def ancestors(problem: Problem, names: Sequence[str]) -> list[str]:
     return [name for name in problem.nodes if name in found]
 
 
-def propose(question: Question, problem: Problem, toward: Sequence[str] = ()) -> Simulation:
-    """An importance sampler, which favours the rare states of the variables in `toward`."""
+def propose(question: Question, problem: Problem, toward: Sequence[str] = (), sharers: int = 1) -> Simulation:
+    """An importance sampler, which favours the rare states of the variables in `toward`.
+
+    It is one of `sharers` that must fit in the memory limit together.
+    """
     network, known = question.network, known_states(problem)
     targets = [name for name in dict.fromkeys(toward) if name not in known]
     informed = ancestors(problem, [*problem.observed, *targets])
     sizes = {name: problem.nodes[name].size for name in informed if name not in known}
-    best = _best(restricted(problem, informed, known), sizes, targets, question.memory)
+    best = _best(
+        restricted(problem, informed, known), sizes, targets, question.memory and question.memory // sharers
+    )
     fixed = [Fix(name, state, problem.nodes[name].size) for name, state in known.items()]
     rest = [
         unbiased(network, n, node) for n, node in problem.nodes.items() if n not in sizes and n not in known

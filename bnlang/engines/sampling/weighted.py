@@ -1,7 +1,8 @@
 """Estimates from independent draws: prior, rejection, likelihood weighting and importance sampling."""
 
 import math
-from functools import cached_property, partial
+from collections.abc import Sequence
+from functools import cached_property, partial, reduce
 from itertools import accumulate
 from typing import NamedTuple
 
@@ -17,6 +18,7 @@ from bnlang.engines.sampling.question import Answer, Estimate, Layout, Question,
 from bnlang.engines.sampling.refusals import nothing_kept
 from bnlang.engines.sampling.steps import Simulation, Stream, Weigh, WeighGate, generator
 from bnlang.engines.sampling.stopping import Stopping
+from bnlang.engines.sampling.strata import strata
 from bnlang.engines.sampling.sweeps import Sweep
 from bnlang.engines.sampling.tally import Tally, tally
 from bnlang.model import numbers
@@ -32,15 +34,24 @@ NO_CELLS = Layout(())
 
 
 class Sampler(NamedTuple):
-    """It is `aimed` if it favours rare cells. With no cells at all, it estimates the mean weight."""
+    """It is `aimed` if it favours rare cells. With no cells at all, it estimates the mean weight.
+
+    Where there are `others`, each of them and `simulation` draws one answer, in an equal share of the draws.
+    """
 
     simulation: Simulation
     layout: Layout
     aimed: bool = False
+    others: Sequence[Simulation] = ()
 
     @property
     def of_evidence(self) -> bool:
         return self.aimed and not self.layout.tables
+
+    def shares(self, count: int, job: int = 0) -> list[int]:
+        """A job's draws for each simulation. Odd draws go to each in turn."""
+        parts = 1 + len(self.others)
+        return [(count + (part + job) % parts) // parts for part in range(parts)]
 
 
 def sampler_for(question: Question, engine: Engine) -> Sampler:
@@ -53,6 +64,9 @@ def sampler_for(question: Question, engine: Engine) -> Sampler:
         return Sampler(propose(question, problem), question.layout)
     if question.variables or not all(isinstance(finding, Do) for finding in query.evidence):
         aimed = Sampler(propose(question, problem, problem.targets), question.layout, aimed=True)
+        ample = engine.samples is None or engine.samples >= TRIAL_DRAWS // 2
+        if aimed.simulation.approximate and ample and (apart := strata(question, aimed.simulation)):
+            return aimed._replace(simulation=apart[0], others=apart[1:])
     else:
         aimed = Sampler(_given_events(question), NO_CELLS, aimed=True)
     if aimed.simulation.approximate and (even := evenness(aimed.simulation)) < UNEVEN:
@@ -79,7 +93,16 @@ def _parts(event: Formula) -> tuple[Formula, ...]:
 
 def _tally_job(shared: tuple[Sampler, int], job: tuple[int, int]) -> Tally:
     (sampler, seed), (index, count) = shared, job
-    return tally(sampler.simulation.run(count, generator(seed, Stream.DRAWS, index)), sampler.layout)
+    random, parts = generator(seed, Stream.DRAWS, index), []
+    for simulation, share in zip(
+        [sampler.simulation, *sampler.others], sampler.shares(count, index), strict=True
+    ):
+        if share:
+            batch = simulation.run(share, random)
+            if sampler.others:
+                batch.weigh(np.full(share, simulation.log_scale))
+            parts.append(tally(batch, sampler.layout))
+    return reduce(Tally.joined, parts)
 
 
 class Weighted:

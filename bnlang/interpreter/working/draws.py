@@ -73,7 +73,7 @@ def explain_estimate(network: Network, query: Query, engine: Engine, runtime: Ru
             ]
     if isinstance(estimator, Gibbs):
         return _document([*_chain(estimator, total, runtime), *ending], engine)
-    first = next(estimator.stopping.counts(estimator.simulation.batch_size))
+    first = estimator.sampler.shares(next(estimator.stopping.counts(estimator.simulation.batch_size)))[0]
     return _document(
         [*_draws(estimator, trace.draws(estimator, first, _shown(engine, total)), total), *ending], engine
     )
@@ -142,6 +142,10 @@ def _draws(run: Weighted, walks: list[Walk], total: int | None) -> Iterator[Bloc
             "posterior, apart from any bias toward rare answers. It draws them in the reverse of that order. "
             f"Every weight below is also multiplied by {numbers.show(scale)}."
         )
+        if run.sampler.others:
+            yield Paragraph(
+                "Each answer has a proposal of its own, which takes it as evidence. This is the first."
+            )
     elif run.sweep:
         yield Paragraph(BLOCKS)
         yield Paragraph("Here the jump is drawn from the posterior itself, so the sweeps are independent.")
