@@ -105,10 +105,12 @@ class State:
 
     def completed(self, query: Query) -> Query:
         evidence = self.given(query.evidence, query.conditions)
-        return Query(query.targets, query.events, query.conditions, evidence, query.every)
+        return query if evidence is query.evidence else query._replace(evidence=evidence)
 
     def given(self, stated: Evidence, conditions: Iterable[Variable] = ()) -> Evidence:
         """The evidence of a question: what it states, and the standing evidence not set aside by that."""
+        if not (self._standing or self.merged or Op in map(type, stated)):
+            return stated
         evidence = list(_conjuncts(stated))
         if self._standing:
             aside = {

@@ -1,9 +1,10 @@
-"""Puts each kind of question to the engine that answers it. Engines are imported when they are needed."""
+"""Puts each kind of question to the engine that answers it. The rarer ones are imported when needed."""
 
 from collections.abc import Iterator
 from functools import partial
 
 from bnlang.checker.terms import Ask
+from bnlang.engines import exact
 from bnlang.engines.runtime import Runtime
 from bnlang.model.network import Network
 from bnlang.model.query import Engine, Evidence, Query, echo
@@ -17,8 +18,6 @@ def probability(
         from bnlang.engines import sampling
 
         return sampling.answer(network, query, engine, runtime)
-    from bnlang.engines import exact
-
     return exact.answer(network, query, engine, runtime)
 
 
@@ -38,7 +37,7 @@ def answer(network: Network, engine: Engine, runtime: Runtime, ask: Ask) -> Resu
 
 
 def _answer(network: Network, engine: Engine, runtime: Runtime, ask: Ask) -> Result:
-    from bnlang.engines import exact, information, structure
+    from bnlang.engines import information, structure
 
     query, table = ask.query, partial(_table, network, engine, runtime)
     targets, given = query.targets, (query.conditions, query.evidence)
@@ -95,7 +94,7 @@ def _sampler(engine: Engine, evidence: Evidence) -> Engine:
 
 
 def samples(network: Network, engine: Engine, runtime: Runtime, evidence: Evidence, size: int) -> Samples:
-    from bnlang.engines import exact, sampling
+    from bnlang.engines import sampling
 
     if (engine := _sampler(engine, evidence)).sampled:
         return sampling.draw(network, evidence, size, engine, runtime)
@@ -105,7 +104,7 @@ def samples(network: Network, engine: Engine, runtime: Runtime, evidence: Eviden
 def sample_blocks(
     network: Network, engine: Engine, runtime: Runtime, evidence: Evidence, size: int
 ) -> Iterator[Samples]:
-    from bnlang.engines import exact, sampling
+    from bnlang.engines import sampling
 
     if (engine := _sampler(engine, evidence)).sampled:
         return sampling.draw_blocks(network, evidence, size, engine, runtime)

@@ -23,6 +23,7 @@ Names: TypeAlias = str | Sequence[str]
 File: TypeAlias = str | PathLike[str]
 
 _EXACT = Engine()
+_SEVERAL: Any = (list, tuple, set, frozenset, range)
 
 
 def expect(value: Any, kind: Any, wanted: str) -> Any:
@@ -80,7 +81,9 @@ def _states(value: Any) -> Iterable[tuple[Any, Any]]:
 
 
 def _event(variable: Variable, states: Any) -> Formula:
-    if not isinstance(states, list | tuple | set | frozenset | range):
+    if type(states) is str and states in variable.positions:
+        return Is(variable, variable.positions[states])
+    if not isinstance(states, _SEVERAL):
         return Is(variable, variable.index(states))
     codes = sorted({variable.index(state) for state in states})
     return Op("in", (Var(variable), *(Const(variable.values[code]) for code in codes)))
@@ -101,7 +104,7 @@ def given(state: State, stated: Any, do: Any, soft: Any) -> tuple[tuple[Variable
     findings: Evidence = ()
     if isinstance(stated, str):
         ranging, findings = questions.after_bar(Scope(state), _items(state, stated))
-    elif isinstance(stated, list | tuple | set | frozenset):
+    elif isinstance(stated, _SEVERAL):
         ranging = variables(network, list(stated)) if stated else ()
     elif stated is not None:
         findings = tuple([_event(network[name], states) for name, states in _states(stated)])

@@ -11,8 +11,9 @@ from bnlang.diagnostics import Source
 from bnlang.interpreter import answers, arguments, showing
 from bnlang.interpreter.arguments import File, Given, Names
 from bnlang.interpreter.session import Session
+from bnlang.model.formula import Formula
 from bnlang.model.pictures import Picture
-from bnlang.model.query import SAMPLERS, Engine, Query
+from bnlang.model.query import SAMPLERS, Engine, Evidence, Query
 from bnlang.model.results import (
     Assertion,
     Distribution,
@@ -90,14 +91,13 @@ class Net:
 
     def posterior(self, variables: Names, given: Given = None, **how: Any) -> Distribution:
         """The distribution of one variable, by state, or of several, by tuple of states."""
-        return cast(Distribution, self._ask(Ask("P", Query(self._variables(variables))), given, how))
+        return cast(Distribution, self._probability(self._variables(variables), (), given, how))
 
     def marginals(self, given: Given = None, **how: Any) -> Marginals:
         return cast(Marginals, self._ask(Ask("P", Query(every=True)), given, how))
 
     def probability(self, event: Given, given: Given = None, **how: Any) -> Number:
-        events = arguments.events(self.session.state, event)
-        return cast(Number, self._ask(Ask("P", Query(events=events)), given, how))
+        return cast(Number, self._probability((), arguments.events(self.session.state, event), given, how))
 
     def mpe(self, given: Given = None, k: int | None = None, **how: Any) -> MostProbable:
         """The most probable states of all unobserved variables: the ties, or the `k` best."""
@@ -156,21 +156,21 @@ class Net:
     def sample(self, size: int, given: Given = None, **how: Any) -> Samples:
         """Columns of state codes. With no engine, the rows are independent draws from the exact posterior."""
         seed = None if how.get("engine") in SAMPLERS else how.pop("seed", None)
-        query, engine = self._query(Query(), given, how)
+        conditions, evidence, engine = self._stated(given, how)
         if seed is not None:
             engine = engine._replace(seed=options.whole(seed, 0, options.SEEDS))
         options.check_for_drawing(engine, size := options.whole(size, least=0))
-        questions.check_fixed(query.conditions)
+        questions.check_fixed(conditions)
         state = self.session.state
-        return answers.samples(state.network, engine, self.session.runtime, state.given(query.evidence), size)
+        return answers.samples(state.network, engine, self.session.runtime, state.given(evidence), size)
 
     def predict(self, variables: Names, cases: Any, given: Given = None, **how: Any) -> NDArray[Any]:
         """A posterior for each case, from columns by name or a DataFrame: a row a case, a column a state."""
         from bnlang.interpreter.data import predict_columns
 
-        query, engine = self._query(Query(self._variables(variables)), given, how)
-        state = self.session.state
-        return predict_columns(state.network, state.completed(query), cases, engine, self.session.runtime)
+        state, (conditions, evidence, engine) = self.session.state, self._stated(given, how)
+        query = state.completed(Query(self._variables(variables), (), conditions, evidence))
+        return predict_columns(state.network, query, cases, engine, self.session.runtime)
 
     def cluster(self, variables: Names, name: str) -> None:
         members = ", ".join(string(variable.name) for variable in self._variables(variables))
@@ -191,11 +191,9 @@ class Net:
 
     def draw(self, path: File | None = None, given: Given = None, **how: Any) -> Result | None:
         """The network with its posteriors: as a result to display, or in a file."""
-        query, engine = self._query(Query(), given, how)
-        questions.check_fixed(query.conditions)
-        results = self._step(
-            steps.Draw(query.evidence, engine, None if path is None else arguments.path(path))
-        )
+        conditions, evidence, engine = self._stated(given, how)
+        questions.check_fixed(conditions)
+        results = self._step(steps.Draw(evidence, engine, None if path is None else arguments.path(path)))
         return results[0] if results else None
 
     def __repr__(self) -> str:
@@ -214,18 +212,25 @@ class Net:
     def _between(self, function: str, first: Names, second: Names, given: Any, how: dict[str, Any]) -> Result:
         return self._ask(Ask(function, Query(self._variables(first)), self._variables(second)), given, how)
 
+    def _probability(
+        self, targets: tuple[Variable, ...], events: tuple[Formula, ...], given: Any, how: dict[str, Any]
+    ) -> Result:
+        state, (conditions, evidence, engine) = self.session.state, self._stated(given, how)
+        query = state.completed(Query(targets, events, conditions, evidence))
+        return answers.probability(state.network, engine, self.session.runtime, query)
+
     def _ask(self, ask: Ask, given: Any, how: dict[str, Any]) -> Result:
-        query, engine = self._query(ask.query, given, how)
-        state = self.session.state
-        ask = ask._replace(query=state.completed(query))
+        state, (conditions, evidence, engine) = self.session.state, self._stated(given, how)
+        ask = ask._replace(
+            query=state.completed(ask.query._replace(conditions=conditions, evidence=evidence))
+        )
         questions.check_answerable(ask, engine)
         return answers.answer(state.network, engine, self.session.runtime, ask)
 
-    def _query(self, query: Query, given: Any, how: dict[str, Any]) -> tuple[Query, Engine]:
-        state = self.session.state
-        conditions, evidence = arguments.given(state, given, how.pop("do", None), how.pop("soft", None))
-        engine = arguments.engine(self.session, how)
-        return Query(query.targets, query.events, conditions, evidence, query.every), engine
+    def _stated(self, given: Any, how: dict[str, Any]) -> tuple[tuple[Variable, ...], Evidence, Engine]:
+        """The variables that range, the findings, and the engine."""
+        do, soft = (how.pop("do", None), how.pop("soft", None)) if how else (None, None)
+        return *arguments.given(self.session.state, given, do, soft), arguments.engine(self.session, how)
 
     def _variables(self, names: Names) -> tuple[Variable, ...]:
         return arguments.variables(self.session.state.network, names)

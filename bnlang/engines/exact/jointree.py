@@ -27,6 +27,7 @@ from bnlang.model.query import Engine, Evidence
 
 MOST_STATES = 256
 MOST_VARIABLES = 10_000
+FEW_VARIABLES = 12  # up to which a tree for them all costs no more than a plan for one question
 MOST_BYTES = 2**27
 RUNS = 20  # that a kept tree is expected to serve
 WAIT_SECONDS = 1e-5  # of other work, for each variable, before a tree is planned
@@ -135,7 +136,8 @@ class History:
     """What questions on a network have cost, which decides when a kept tree pays, or a better one."""
 
     def __init__(self, network: Network) -> None:
-        self.seconds, self.review = 0.0, WAIT_SECONDS * len(network.variables)
+        count = len(network.variables)
+        self.seconds, self.review = 0.0, WAIT_SECONDS * count if count > FEW_VARIABLES else -1
         self.apart_seconds, self.apart = 0.0, 0  # of the questions that had a plan of their own
         self.search: tuple[Factors, Search] | None = None
         self.tree: JoinTree | None = None
@@ -158,6 +160,8 @@ class History:
             return None
         if not (observed.keys() <= tree.homes.keys() and (target is None or target in tree.homes)):
             return None
+        if not self.apart:  # there is nothing to compare with yet
+            return tree if tree.plan.seconds < WAIT_SECONDS * FEW_VARIABLES else None
         if target and tree.prunes:
             seconds = tree.seconds([target, *observed])
         else:
