@@ -4,7 +4,6 @@ It also expands lists, in which `X[1..3]` stands for three names, since an index
 """
 
 from collections.abc import Iterable, Iterator
-from fractions import Fraction
 from functools import partial
 from itertools import islice, product
 from math import prod
@@ -181,10 +180,10 @@ def integer(scope: Scope, node: ast.Expression) -> int:
     if (simple := _simple(scope, node)) is not None:
         return simple
     value = number(scope, node)
-    if numbers.absolute(value) >= 10**18 or Fraction(value).denominator != 1:
+    if numbers.absolute(value) >= 10**18 or numbers.subtract(value, round(value)):
         message = f"{numbers.show(value)} is not a whole number of up to 18 digits"
         raise QueryError(message, "indices, ranges and counts are whole numbers", node.span)
-    return int(value)
+    return round(value)
 
 
 def _simple(scope: Scope, node: ast.Expression) -> int | None:

@@ -160,8 +160,8 @@ class History:
             return None
         if not (observed.keys() <= tree.homes.keys() and (target is None or target in tree.homes)):
             return None
-        if not self.apart:  # there is nothing to compare with yet
-            return tree if tree.plan.seconds < WAIT_SECONDS * FEW_VARIABLES else None
+        if not self.apart:  # there is nothing to compare with yet; a prior is best read off its ancestors
+            return tree if observed and tree.plan.seconds < WAIT_SECONDS * FEW_VARIABLES else None
         if target and tree.prunes:
             seconds = tree.seconds([target, *observed])
         else:
