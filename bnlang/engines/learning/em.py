@@ -99,7 +99,7 @@ class _Climber:
             before, point, done = point, self.step(point.expected), done + 1
             gain = (point.score - before.score) / self.total
             if gain <= enough or done >= most:
-                return Climb(point, done, gain <= enough)
+                return Climb(point, done, bool(gain <= enough))
             if not self.settings.iterations and WARM_UP <= done < most - 2:
                 landing, done = self.step(_leap(before.counts, point.counts, point.expected, reach)), done + 1
                 if landing.score > point.score:

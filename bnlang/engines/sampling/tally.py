@@ -113,12 +113,12 @@ def tally(batch: Batch, layout: Layout) -> Tally:
 
 def counted_by_cell(batch: Batch, tables: Sequence[Cells], weightings: Sequence[Floats | None]) -> Floats:
     """For each weighting, the total in each cell."""
-    parts = [np.zeros((len(weightings), 0))]
+    parts: list[Floats] = [np.zeros((len(weightings), 0))]
     for pack in _packs(tables):
         shape = [math.prod(table.sizes) for table in pack]
         names = [name for table in pack for name in table.names]
         cells = batch.rows(names, [size for table in pack for size in table.sizes]).astype(np.intp)
-        joint = np.array([np.bincount(cells, weights, math.prod(shape)) for weights in weightings])
+        joint: Floats = np.array([np.bincount(cells, each, math.prod(shape)) for each in weightings])
         for size in shape:
             joint = joint.reshape(len(weightings), size, -1)
             parts.append(joint.sum(axis=2))
