@@ -1,18 +1,18 @@
 """Checks a whole program before any of it runs: blocks, loops, `use`, and the collecting of mistakes."""
 
-import re
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager
 from copy import copy
+from pathlib import Path
 from typing import Any, TypeAlias
 
 from bnlang import limits
-from bnlang.checker import commands, declarations, formulas, using
+from bnlang.checker import commands, declarations, doubts, formulas, using
 from bnlang.checker.context import Clash, Context, Files
 from bnlang.checker.scope import Function, NotYet, Pending, Scope, Silenced
 from bnlang.checker.state import State
 from bnlang.checker.steps import Deferred, Say, Step, Suppose
-from bnlang.diagnostics import Error, LimitError, ParseError, Source, Span, closest, raise_any
+from bnlang.diagnostics import Error, LimitError, ParseError, Source, Span, raise_any
 from bnlang.model.results import Note
 from bnlang.syntax import ast
 from bnlang.syntax.parser import Program, parse, too_deep
@@ -47,14 +47,7 @@ class Checker(Context):
     def check(self, program: Program) -> list[Step]:
         self.report(*program.errors)
         self.block(program.statements)
-        order = {
-            source: index
-            for index, source in enumerate(e.span and e.span.source for e in self.errors.values())
-        }
-        errors = sorted(
-            self.errors.values(), key=lambda e: (order[e.span.source], e.span.start) if e.span else (0, 0)
-        )
-        raise_any(errors[: limits.ERRORS])
+        raise_any(_in_reading_order(list(self.errors.values()))[: limits.ERRORS])
         return self.steps
 
     def report(self, *errors: Error) -> None:
@@ -73,7 +66,7 @@ class Checker(Context):
 
     def statement(self, node: ast.Statement) -> None:
         if self.blind and not isinstance(node, ast.Suppose):
-            self._defer(node)
+            self.defer(node)
             return
         scope, start, nests = self.scope, len(self.steps), isinstance(node, ast.For | ast.Suppose | ast.Use)
         scope.provisional = False
@@ -83,16 +76,17 @@ class Checker(Context):
                 raise NotYet
         except NotYet:
             del self.steps[start:]
-            self._defer(node)
-            self._foresee(node)
+            self.defer(node)
+            self.foresee(node)
         except (Error, Silenced, RecursionError) as failure:
             if isinstance(failure, Clash) and self.uses:
                 raise
             if not isinstance(failure, Silenced):
                 self.report(failure.at(node.span) if isinstance(failure, Error) else too_deep(node.span))
-            self._doubt(node)
+            self.doubt(node)
 
-    def _defer(self, node: ast.Statement) -> None:
+    def defer(self, node: ast.Statement) -> None:
+        """Leave a statement to be checked when the run reaches it."""
         later, loop, supposing, uses = copy(self), self.scope.loop, self.supposing, self.uses
 
         def check(state: State) -> list[Step]:
@@ -106,7 +100,7 @@ class Checker(Context):
 
         self.emit(node.span, Deferred(check))
 
-    def _foresee(self, node: ast.Statement) -> None:
+    def foresee(self, node: ast.Statement) -> None:
         """Note what a deferred statement will have done."""
         if isinstance(node, ast.Let):
             self.state.bind(node.name.text, Pending())
@@ -124,41 +118,14 @@ class Checker(Context):
         elif (clauses := getattr(node, "clauses", None)) and clauses.to:
             self.output(clauses.to)
 
-    def _doubt(self, node: ast.Statement) -> None:
+    def doubt(self, node: ast.Statement) -> None:
         """Keep one mistake from being reported again wherever its names are used."""
-        scope = self.scope
         self.failures += 1
-        names: tuple[ast.Reference, ...] = ()
-        match node:
-            case (
-                ast.Var(names=names)
-                | ast.Joint(names=names)
-                | ast.Cpt(children=names)
-                | ast.Definition(children=names)
-            ):
-                pass
-            case ast.Let(name=name) | ast.Cluster(name=name):
-                names = (name,)
-            case ast.For(body=body) | ast.Suppose(body=body):
-                for statement in body:
-                    self._doubt(statement)
-            case ast.Use() | ast.Learn():
-                scope.lost = True
-            case ast.Broken(span):
-                words = re.findall(r'"([^"\n]*)"|(\w+\'*)', span.text[:10_000])
-                scope.doubtful.update(quoted or plain for quoted, plain in words)
-                scope.lost |= span.text.startswith(("use", "learn", "network"))
-        for name in names:
-            word = (
-                name.base
-                if isinstance(name, ast.Indexed)
-                else name.text
-                if isinstance(name, ast.Name)
-                else ""
-            )
-            scope.doubtful.add(word)
-            if not isinstance(node, ast.Var | ast.Let) and word not in scope.network.variables:
-                scope.doubtful.add(closest(word, scope.network.variables) or word)
+        if isinstance(node, ast.For | ast.Suppose):
+            for statement in node.body:
+                self.doubt(statement)
+        else:
+            doubts.mark(self.scope, node)
 
     def loop(self, node: ast.For) -> None:
         scope, outer, failures = self.scope, self.scope.loop, self.failures
@@ -191,7 +158,7 @@ class Checker(Context):
     def network(self, node: ast.Network) -> None:
         self.change(node.span, State.start, self.name(node.name))
         self.scope.lost, self.promised = False, {}
-        self.scope.doubtful -= self.scope.doubtful - set(self.state.constants)
+        self.scope.doubtful.intersection_update(self.state.constants)
 
     def use(self, node: ast.Use) -> None:
         span = node.origin.span
@@ -212,7 +179,7 @@ class Checker(Context):
             self.emit(span, Say(Note(note)))
 
     @contextmanager
-    def _using(self, path: Any, span: Span) -> Iterator[None]:
+    def _using(self, path: Path, span: Span) -> Iterator[None]:
         before = self.uses, self.scope.loop, self.scope.skipped
         self.uses, self.scope.loop = (*self.uses, (path, span)), {}
         try:
@@ -242,16 +209,20 @@ class Checker(Context):
         )
 
 
+def _in_reading_order(errors: list[Error]) -> list[Error]:
+    """File by file, and in each from the top."""
+    ranks = {error.span.source: index for index, error in enumerate(errors) if error.span}
+    return sorted(errors, key=lambda e: (ranks[e.span.source], e.span.start) if e.span else (0, 0))
+
+
 def _loop_value(scope: Scope, item: ast.Expression) -> Any:
     if isinstance(item, ast.Literal):
         return item.value
     if isinstance(item, ast.Name):
-        return item.text.lower() == "true" if item.text in ("true", "false") else item
-    return (
-        item
-        if isinstance(item, ast.Call) and item.name.text in ("do", "soft")
-        else declarations.value_of(scope, item)
-    )
+        return item.text == "true" if item.text in ("true", "false") else item
+    if isinstance(item, ast.Call) and item.name.text in ("do", "soft"):
+        return item
+    return declarations.value_of(scope, item)
 
 
 def _least_steps(scope: Scope, node: ast.For) -> int:

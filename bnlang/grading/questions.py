@@ -116,12 +116,12 @@ class Rehearsal(Sitting):
         self.modelled |= asks_model(node.value)
         super().let(node)
 
-    def _doubt(self, node: ast.Statement) -> None:
+    def doubt(self, node: ast.Statement) -> None:
         if self.errors:
-            super()._doubt(node)
-        self._foresee(node)
+            super().doubt(node)
+        self.foresee(node)
 
-    def _foresee(self, node: ast.Statement) -> None:
+    def foresee(self, node: ast.Statement) -> None:
         if isinstance(node, ast.Let):
             self.state.bind(node.name.text, Pending())
 

@@ -182,7 +182,7 @@ class _Author(Examiner):
     def place(self) -> Place:
         return Place(self.state.copy(), self.scope.loop, self.personal)
 
-    def _defer(self, node: ast.Statement) -> None:
+    def defer(self, node: ast.Statement) -> None:
         if not isinstance(node, ast.Let):
             self.report(QueryError("this depends on the submission", "put it inside a question", node.span))
 

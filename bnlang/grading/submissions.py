@@ -152,9 +152,9 @@ class _Reader(Runner):
                 error = QueryError(message, "write its value out", error.span)
             super().report(error)
 
-    def _doubt(self, node: ast.Statement) -> None:
+    def doubt(self, node: ast.Statement) -> None:
         """Notes what a failed statement of the model may cost. Of a table, the edges are kept."""
-        super()._doubt(node)
+        super().doubt(node)
         if isinstance(node, ast.Let | ast.For) or _APART.match(node.span.text):
             return
         error = ModelError(f"line {node.span.line} has a mistake")

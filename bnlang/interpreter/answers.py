@@ -8,7 +8,8 @@ from bnlang.engines import exact
 from bnlang.engines.runtime import Runtime
 from bnlang.model.network import Network
 from bnlang.model.query import Engine, Evidence, Query, echo
-from bnlang.model.results import Distribution, Marginals, Number, Result, Samples, Truth
+from bnlang.model.results import Distribution, Marginals, Number, Result, Truth
+from bnlang.model.samples import Samples
 
 
 def probability(

@@ -24,9 +24,9 @@ from bnlang.model.results import (
     Number,
     Receipt,
     Result,
-    Samples,
     Truth,
 )
+from bnlang.model.samples import Samples
 from bnlang.model.variable import Variable, string
 
 
@@ -40,9 +40,14 @@ def load(path: File, network: str | None = None, **runtime: Any) -> "Net":
 def loads(text: str, **runtime: Any) -> "Net":
     """The network that a program leaves, with its constants and standing evidence."""
     net = Net(**runtime)
-    results = net._execute(text, prompt=False)
+    results = _execute(net.session, text, prompt=False)
     _listed(Note(repr(x)) for x in results if isinstance(x, Assertion) and not x.passed)
     return net
+
+
+def _execute(session: Session, text: str, prompt: bool) -> list[Result]:
+    text = arguments.expect(text, str, "text").removeprefix("\ufeff").replace("\r\n", "\n")
+    return _listed(session.execute(Source("<python>", text), prompt))
 
 
 def _listed(results: Iterable[Result]) -> list[Result]:
@@ -78,11 +83,7 @@ class Net:
 
     def run(self, text: str) -> list[Result]:
         """Run any statements, as at the prompt."""
-        return self._execute(text, prompt=True)
-
-    def _execute(self, text: str, prompt: bool) -> list[Result]:
-        text = arguments.expect(text, str, "text").removeprefix("\ufeff").replace("\r\n", "\n")
-        return _listed(self.session.execute(Source("<python>", text), prompt))
+        return _execute(self.session, text, prompt=True)
 
     @property
     def variables(self) -> dict[str, tuple[str, ...]]:

@@ -17,7 +17,8 @@ from bnlang.interpreter import answers, showing
 from bnlang.interpreter.evaluation import Evaluation
 from bnlang.interpreter.loading import Disk, is_program
 from bnlang.model.query import Query
-from bnlang.model.results import Marginals, Note, Receipt, Result, Samples, Text
+from bnlang.model.results import Marginals, Note, Receipt, Result, Text
+from bnlang.model.samples import Samples
 from bnlang.syntax import ast
 from bnlang.syntax.parser import Program, parse
 

@@ -5,19 +5,16 @@ from collections.abc import Callable, Iterator, Mapping, Sequence
 from decimal import Decimal
 from itertools import product
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, ClassVar, NamedTuple
+from typing import Any, ClassVar, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
-from bnlang.diagnostics import SetupError, Span, UnknownName, listing, suggest
+from bnlang.diagnostics import Span, UnknownName, listing, suggest
 from bnlang.model import numbers
 from bnlang.model.numbers import Real
 from bnlang.model.tables import Floats
 from bnlang.model.variable import Variable, configurations, quote
-
-if TYPE_CHECKING:
-    import pandas
 
 
 class Result:
@@ -174,7 +171,7 @@ class MissingKey(UnknownName, KeyError):
     """A look-up in a result, of a variable or state that it does not hold."""
 
 
-def _missing(name: str, names: Mapping[str, object]) -> MissingKey:
+def missing_variable(name: str, names: Mapping[str, object]) -> MissingKey:
     hint = suggest(str(name), names, f"it holds {listing(map(quote, names))}")
     return MissingKey(f"this result has no variable {quote(str(name))}", hint)
 
@@ -191,7 +188,7 @@ class Marginals(Result, Mapping[str, Distribution]):
 
     def __getitem__(self, name: str) -> Distribution:
         if name not in self.posteriors:
-            raise _missing(name, self.posteriors)
+            raise missing_variable(name, self.posteriors)
         return self.posteriors[name]
 
     def __iter__(self) -> Iterator[str]:
@@ -199,69 +196,6 @@ class Marginals(Result, Mapping[str, Distribution]):
 
     def __len__(self) -> int:
         return len(self.posteriors)
-
-
-class Samples(Result, Mapping[str, NDArray[Any]]):
-    """Rows of samples, held as a column of state codes for each variable.
-
-    Weights are kept as natural logarithms, so that they cannot underflow.
-    """
-
-    kind = "samples"
-
-    def __init__(
-        self,
-        variables: Sequence[Variable],
-        columns: Sequence[NDArray[Any]],
-        question: object,
-        engine: str,
-        run: Run,
-        log_weights: Floats | None = None,
-    ) -> None:
-        self.variables, self.question, self.engine = tuple(variables), question, engine
-        self.columns = {variable.name: column for variable, column in zip(variables, columns, strict=True)}
-        self.run, self.log_weights = run, log_weights
-
-    @property
-    def weights(self) -> Floats | None:
-        """The weights as floats; relative to the largest where that one is too small for a float."""
-        if self.log_weights is None:
-            return None
-        largest = self.log_weights.max(initial=-math.inf)
-        weights: Floats = np.exp(self.log_weights - (largest if -math.inf < largest < -600 else 0))
-        return weights
-
-    def to_pandas(self) -> "pandas.DataFrame":
-        """A categorical column for each variable, and the weights if there are any."""
-        try:
-            import pandas
-        except ImportError:
-            raise SetupError("to_pandas needs pandas", "install it: pip install pandas") from None
-        frame = pandas.DataFrame(
-            {
-                v.name: pandas.Categorical.from_codes(self[v.name], pandas.Index(v.states))
-                for v in self.variables
-            }
-        )
-        return frame if self.log_weights is None else frame.assign(**{self.weight_column: self.weights})
-
-    @property
-    def weight_column(self) -> str:
-        name = "weight"
-        while name in self.columns:
-            name += "_"
-        return name
-
-    def __getitem__(self, name: str) -> NDArray[Any]:
-        if name not in self.columns:
-            raise _missing(name, self.columns)
-        return self.columns[name]
-
-    def __iter__(self) -> Iterator[str]:
-        return iter(self.columns)
-
-    def __len__(self) -> int:
-        return len(self.columns)
 
 
 class Candidate(NamedTuple):

@@ -12,6 +12,7 @@ from bnlang.model import numbers, results
 from bnlang.model.document import Document, Grid, Heading, Paragraph, Verbatim
 from bnlang.model.pictures import Picture
 from bnlang.model.results import Distribution, Result
+from bnlang.model.samples import Samples
 from bnlang.model.variable import Variable, configurations, quote, row_label, string
 from bnlang.render.figures import bounds, entries, figure, interval, provenance, weights
 from bnlang.render.table import Column, Table
@@ -138,7 +139,7 @@ def _marginals(marginals: results.Marginals) -> Iterator[Block]:
 
 
 @blocks.register
-def _samples(samples: results.Samples) -> Iterator[Block]:
+def _samples(samples: Samples) -> Iterator[Block]:
     columns = [Column(v.name, v.states, samples[v.name]) for v in samples.variables]
     if samples.log_weights is not None:
         columns.append(weights(samples.weight_column, samples.log_weights, figure))

@@ -33,7 +33,7 @@ def _commands(signs: str, names: str, form: str) -> dict[str, str]:
 _NOTATION = re.compile(r"(Σ_\{[^{}]*\}|Σ_[\w\[\]']+|(?<= )(?:->|<-)(?= ))")
 _ARROWS = {"->": r"\to", "<-": r"\gets"}
 _MATHS = r"$\%s$"
-_SIGNS = {
+SIGNS = {
     **_commands("#$%&_{}", "# $ % & _ { }", "\\%s"),
     **_commands("[*", "[ *", "{%s}"),  # at the start of a row they would be options of the row above
     **_commands(
@@ -95,8 +95,8 @@ def render(blocks: Iterable[Block]) -> Iterator[str]:
 @cache
 def _character(sign: str) -> str:
     """A character that the standard fonts lack is shown by its code point."""
-    if sign in _SIGNS or sign.isascii():
-        return _SIGNS.get(sign, sign)
+    if sign in SIGNS or sign.isascii():
+        return SIGNS.get(sign, sign)
     parts = unicodedata.normalize("NFD", sign)
     letter, accent = parts[0], parts[1:]
     if letter.isascii() and letter.isalpha() and accent in _ACCENTS:

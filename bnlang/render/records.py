@@ -17,6 +17,7 @@ from bnlang.model.document import Document, Grid
 from bnlang.model.numbers import Real
 from bnlang.model.pictures import Comparison, Picture
 from bnlang.model.results import Distribution, Result
+from bnlang.model.samples import Samples
 from bnlang.model.variable import Variable
 from bnlang.render.figures import SMALLEST, bounds, entries, weights
 from bnlang.render.table import Column, joined
@@ -30,7 +31,7 @@ def render(result: Result) -> Iterator[str]:
         shared = _heading(result) | {"kind": '"table"'}
         for table in result.values():
             yield _object(shared | _fields(table) | _run(table.run or result.run)) + "\n"
-    elif isinstance(result, results.Samples):
+    elif isinstance(result, Samples):
         yield from _samples(result)
     else:
         yield _object(_heading(result) | _fields(result)) + "\n"
@@ -133,7 +134,7 @@ def _distribution(table: Distribution) -> Fields:
     return _variables(table.variables) | conditions | {"rows": _list(map(_object, rows))} | _run(table.run)
 
 
-def _samples(samples: results.Samples) -> Iterator[str]:
+def _samples(samples: Samples) -> Iterator[str]:
     yield _object(_heading(samples) | _variables(samples.variables) | _run(samples.run))[:-1]
     columns = [Column("", v.states, samples[v.name]).changed(string) for v in samples.variables]
     yield from _long_list("rows", (f"[{'], ['.join(rows)}]" for rows in joined(columns, ", ")))

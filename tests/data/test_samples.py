@@ -9,7 +9,8 @@ from bnlang.diagnostics import FileError, SamplingError
 from bnlang.formats.cases import writer
 from bnlang.interpreter.data import given_samples, write_samples
 from bnlang.model.network import Network
-from bnlang.model.results import Run, Samples
+from bnlang.model.results import Run
+from bnlang.model.samples import Samples
 from bnlang.model.variable import Variable
 
 AWKWARD = [

@@ -10,6 +10,7 @@ from bnlang.model.document import Document, Grid, Heading, Paragraph, Verbatim
 from bnlang.model.formula import Is
 from bnlang.model.network import Network
 from bnlang.model.pictures import Comparison, Picture, Point
+from bnlang.model.samples import Samples
 from bnlang.model.variable import Variable
 
 AWKWARD = [
@@ -72,7 +73,7 @@ def results_about(picture_of):
             ),
             table,
             r.Marginals({text: table}, text, "jointree"),
-            r.Samples([variable], [np.array([0, 1])], text, "likelihood", run, np.array([-1.0, -2.0])),
+            Samples([variable], [np.array([0, 1])], text, "likelihood", run, np.array([-1.0, -2.0])),
             r.MostProbable((variable,), [best], True, text),
             r.Truth(False, text, text),
             r.Names([text], text),

@@ -8,6 +8,7 @@ import pytest
 
 from bnlang.diagnostics import Source, Span, UnknownName
 from bnlang.model import results as r
+from bnlang.model.samples import Samples
 from bnlang.model.variable import Variable
 from bnlang.render import present
 from bnlang.render.printer import Printer
@@ -77,7 +78,7 @@ def test_samples(count):
     random = np.random.default_rng(3)
     a, b, weights = random.integers(2, size=count), random.integers(2, size=count), random.random(count)
     (record,) = records(
-        r.Samples([A, B], [a, b], "s", "likelihood", r.Run(count, count, 1, 0), np.log(weights))
+        Samples([A, B], [a, b], "s", "likelihood", r.Run(count, count, 1, 0), np.log(weights))
     )
     assert record["rows"] == [[A.states[i], B.states[j]] for i, j in zip(a, b, strict=True)]
     np.testing.assert_allclose(record["weights"], weights)

@@ -8,6 +8,7 @@ from markdown_it import MarkdownIt
 
 from bnlang.model import results as r
 from bnlang.model.document import Document, Grid, Heading, Paragraph, Verbatim
+from bnlang.model.samples import Samples
 from bnlang.model.variable import Variable
 from bnlang.render import present
 from bnlang.render.printer import Printer
@@ -57,11 +58,11 @@ def test_an_answer_in_markdown():
 
 @pytest.mark.skipif(not shutil.which("pdflatex"), reason="needs pdflatex")
 def test_latex_compiles_whatever_the_names(results_about, awkward, capsys, tmp_path):
-    from bnlang.render.latex import _SIGNS
+    from bnlang.render.latex import SIGNS
 
     variables = [Variable(f"Variable{index}") for index in range(400)]
-    wide = r.Samples(variables, [np.array([0, 1])] * 400, "wide", "prior", r.Run(2, 2, 2, 0))
-    others = ["".join(_SIGNS), "".join(map(chr, range(0x180))), "long " * 50_000]
+    wide = Samples(variables, [np.array([0, 1])] * 400, "wide", "prior", r.Run(2, 2, 2, 0))
+    others = ["".join(SIGNS), "".join(map(chr, range(0x180))), "long " * 50_000]
     with Printer("latex") as printer:
         for result in [*results_about(" ".join(awkward)), *map(document, awkward + others), wide]:
             printer.result(result)

@@ -12,6 +12,7 @@ from wcwidth import wcswidth
 from bnlang.diagnostics import Error, Errors, Source, Span
 from bnlang.model import numbers
 from bnlang.model import results as r
+from bnlang.model.samples import Samples
 from bnlang.model.variable import Variable
 from bnlang.render import errors, present, text
 from bnlang.render.blocks import blocks
@@ -145,7 +146,7 @@ def test_a_failing_assertion_shows_its_place_its_sides_and_their_gap():
 
 def test_the_printer_gives_every_sample_and_a_repr_only_the_first(capsys):
     codes = np.random.default_rng(2).integers(3, size=20_000)
-    samples = r.Samples([B], [codes], None, "prior", r.Run(20_000, 20_000, 20_000, 1))
+    samples = Samples([B], [codes], None, "prior", r.Run(20_000, 20_000, 20_000, 1))
     Printer().result(samples)
     assert capsys.readouterr().out.split()[1:20_001] == [B.states[code] for code in codes]
     assert len(lines(samples)) < 30

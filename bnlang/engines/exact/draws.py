@@ -33,7 +33,8 @@ from bnlang.engines.sampling.steps import (
 )
 from bnlang.model.network import Network
 from bnlang.model.query import Evidence, echo
-from bnlang.model.results import Run, Samples
+from bnlang.model.results import Run
+from bnlang.model.samples import Samples
 
 WEIGHTS = 2**18  # worked out at once
 ENGINE = "jointree"

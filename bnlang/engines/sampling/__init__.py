@@ -9,7 +9,8 @@ from collections.abc import Iterator
 from bnlang.engines.runtime import Runtime
 from bnlang.model.network import Network
 from bnlang.model.query import Engine, Evidence, Query
-from bnlang.model.results import Distribution, Marginals, Number, Samples
+from bnlang.model.results import Distribution, Marginals, Number
+from bnlang.model.samples import Samples
 
 
 def answer(

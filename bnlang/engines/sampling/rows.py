@@ -25,7 +25,8 @@ from bnlang.engines.sampling.weighted import Weighted
 from bnlang.model import numbers
 from bnlang.model.network import Network
 from bnlang.model.query import Engine, Evidence, Query, echo
-from bnlang.model.results import Run, Samples
+from bnlang.model.results import Run
+from bnlang.model.samples import Samples
 from bnlang.model.tables import Floats
 
 

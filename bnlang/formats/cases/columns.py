@@ -8,7 +8,7 @@ import numpy as np
 from bnlang.diagnostics import QueryError, UnknownName, listing
 from bnlang.formats.cases.cells import UNKNOWN, Coder, Codes, shown
 from bnlang.formats.cases.header import match_columns, misspelt
-from bnlang.model.results import Samples
+from bnlang.model.samples import Samples
 from bnlang.model.variable import Variable
 
 _EXAMPLE = 'as in {"BP": ["LOW", "HIGH", None]}'

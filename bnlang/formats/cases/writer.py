@@ -13,7 +13,7 @@ from bnlang import files
 from bnlang.diagnostics import FileError
 from bnlang.formats.cases.cells import as_text, written
 from bnlang.model import numbers
-from bnlang.model.results import Samples
+from bnlang.model.samples import Samples
 from bnlang.model.tables import Floats
 
 PIECE = 2**20  # bytes of rows that are put together at once
