@@ -1,1 +1,1 @@
-"""Turns an AST into checked steps, or into all of its mistakes. It asks no engine and writes no file."""
+"""Turns an AST into checked steps, or into all its mistakes. It runs no inference and writes no file."""

@@ -12,7 +12,7 @@ from bnlang.diagnostics import Error, QueryError, Span, listing
 from bnlang.model import numbers
 from bnlang.model.formula import CHAINS, COMPARISONS, Const, mentioned
 from bnlang.model.results import Distribution, Factors, Names, Number, Result, Text, Truth
-from bnlang.model.variable import Value, Variable, configurations, spell_value
+from bnlang.model.variable import TRUTH, Value, Variable, configurations, spell_value
 from bnlang.syntax import ast
 from bnlang.syntax.parser import too_deep
 
@@ -32,9 +32,13 @@ NOUNS = {
 def known(value: Value | Result, words: str | None = None) -> Known:
     if isinstance(value, Result):
         return Known(value, words or str(value.query))
-    result = (
-        Truth(value) if isinstance(value, bool) else Text(value) if isinstance(value, str) else Number(value)
-    )
+    result: Result
+    if isinstance(value, bool):
+        result = Truth(value)
+    elif isinstance(value, str):
+        result = Text(value)
+    else:
+        result = Number(value)
     spelt = spell_value(value)
     compound = isinstance(result, Number) and ("/" in spelt or spelt[0] == "-")
     return Known(result, words or (f"({spelt})" if compound else spelt))
@@ -64,9 +68,9 @@ def kind(term: Term) -> str:
         return "truth"
     if isinstance(term, Calc) and term.operator == "if":
         return kind(term.operands[1])
-    return (
-        "table" if axes(term) else operators.QUESTIONS[term.function] if isinstance(term, Ask) else "number"
-    )
+    if axes(term):
+        return "table"
+    return operators.QUESTIONS[term.function] if isinstance(term, Ask) else "number"
 
 
 def term(scope: Scope, node: ast.Expression, given: ast.Expressions = ()) -> Term:
@@ -203,15 +207,16 @@ def _membership(scope: Scope, span: Span, left: ast.Expression, right: ast.Expre
         require(whole, ["set"], right.span)
         return Calc("member", (known(formulas.variable(scope, left).name), whole), span)
     each = [_comparison(scope, span, "=", left, item, given) for item in formulas.members(scope, right)]
-    return Calc("or", tuple(each), span) if len(each) > 1 else each[0] if each else known(False)
+    if len(each) > 1:
+        return Calc("or", tuple(each), span)
+    return each[0] if each else known(False)
 
 
 def _like(scope: Scope, node: ast.Expression, other: Term, given: ast.Expressions) -> Term:
     """One side of a comparison. A list is read as whatever the other side is."""
     wanted, word = kind(other), scope.resolve(node)
     if isinstance(word, ast.Name) and wanted in ("text", "truth"):
-        truth = Variable("").find(word.text)
-        return known(word.text if wanted == "text" or truth is None else not truth)
+        return known(word.text if wanted == "text" else TRUTH.get(word.text.lower(), word.text))
     if wanted == "most_probable" and not isinstance(word, ast.List | ast.Literal | ast.Call):
         word = ast.List(node.span, (word,))
     if not isinstance(word, ast.List):

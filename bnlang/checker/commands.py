@@ -14,6 +14,7 @@ from bnlang.syntax.mistakes import no_statement
 
 NUMERICAL = ("P", "map", "mpe", "independent", "entropy", "mi", "mean")  # the questions that need tables
 EXPLAINED = (*NUMERICAL, "dsep", "factors", "parameters")
+CALCULATING = ("given", "using", "within")  # the clauses of a statement that calculates
 
 
 def allow(clauses: ast.Clauses, *allowed: str) -> None:
@@ -92,7 +93,7 @@ def need_tables(context: Context, query: Query, engine: Engine, span: Span) -> N
 def query(context: Context, node: ast.Query, explain: bool = False) -> None:
     if node.bare and not explain and not context.prompt:
         raise no_statement(node.span)
-    allow(node.clauses, "given", "using", "within")
+    allow(node.clauses, *CALCULATING)
     checked = calculation(context, node.value, node.clauses)
     if explain and not any(isinstance(x, Ask) and x.function in EXPLAINED for x in leaves(checked.term)):
         hint = f"it explains {listing([*EXPLAINED, 'sample', 'learn', 'cluster'], 20)}"
@@ -101,13 +102,13 @@ def query(context: Context, node: ast.Query, explain: bool = False) -> None:
 
 
 def print_(context: Context, node: ast.Print) -> None:
-    allow(node.clauses, "given", "using", "within")
+    allow(node.clauses, *CALCULATING)
     parts = gather(lambda value: calculation(context, value, node.clauses), node.values)
     context.emit(node.span, steps.Print(tuple(parts)))
 
 
 def assert_(context: Context, node: ast.Assert) -> None:
-    allow(node.clauses, "given", "using", "within")
+    allow(node.clauses, *CALCULATING)
     checked = calculation(context, node.condition, node.clauses)
     calculations.require(checked.term, ["truth"], node.condition.span)
     context.emit(node.condition.span, steps.Assert(checked, node.condition.span))

@@ -42,9 +42,7 @@ class Context:
         self.prompt = prompt
         self.steps: list[Step] = []
         self.supposing = False
-        self.uses: tuple[
-            tuple[Path, Span], ...
-        ] = ()  # the files being used, and the statements that use them
+        self.uses: tuple[tuple[Path, Span], ...] = ()  # the files being used, each with its statement
         self.promised: dict[str, tuple[str, ...]] = {}  # variables that get a table at run time, with parents
         self.outputs: set[Path] = set()  # files that earlier steps will write
 

@@ -17,7 +17,7 @@ from bnlang.diagnostics import LimitError, ModelError, QueryError, Span, listing
 from bnlang.model.formula import Const
 from bnlang.model.results import Result
 from bnlang.model.tables import Cpd, Table
-from bnlang.model.variable import BOOLEAN, Variable, number_in, quote, spell_value, string
+from bnlang.model.variable import BOOLEAN, TRUTH, Variable, number_in, quote, spell_value, string
 from bnlang.syntax import ast
 from bnlang.syntax.parser import too_deep
 
@@ -73,11 +73,8 @@ def fresh(context: Context, name: str) -> str:
 
 def edges(context: Context, node: ast.Edges) -> None:
     def connect(pair: tuple[ast.Reference, ast.Reference]) -> None:
-        span = (
-            pair[0].span.to(pair[1].span)
-            if pair[0].span.start < pair[1].span.start
-            else pair[1].span.to(pair[0].span)
-        )
+        left, right = sorted(pair, key=lambda end: end.span.start)  # the arrow may point either way
+        span = left.span.to(right.span)
         parents, children = (formulas.variables(context.scope, [end]) for end in pair)
         if len(parents) > 1 and len(children) > 1:
             message = "this could join the variables in pairs, or join each to all"
@@ -185,7 +182,7 @@ def free(scope: Scope, name: ast.Name) -> str:
 
 def let(context: Context, node: ast.Let) -> None:
     scope, name = context.scope, free(context.scope, node.name)
-    commands.allow(node.clauses, "given", "using", "within")
+    commands.allow(node.clauses, *commands.CALCULATING)
     if not isinstance(node.value, ast.List) and asks(scope, node.value):
         context.emit(node.value.span, Bind(name, commands.calculation(context, node.value, node.clauses)))
         scope.state.bind(name, Pending())
@@ -206,20 +203,16 @@ def asks(scope: Scope, node: ast.Expression) -> bool:
 def value_of(scope: Scope, node: ast.Expression) -> Constant:
     """The value of an expression that asks nothing. A list, a name or an event stays syntax."""
     meant = scope.resolve(node)
-    if isinstance(meant, ast.Name) and (meant.quoted or scope.readings(meant.text) or _is_word(meant.text)):
-        return (
-            meant._replace(quoted=True) if meant.text.lower() not in BOOLEAN else meant.text.lower() == "true"
-        )
+    if isinstance(meant, ast.Name):
+        word = meant.text.lower()
+        if meant.quoted or scope.readings(meant.text) or word in TRUTH:
+            return TRUTH[word] if word in BOOLEAN else meant._replace(quoted=True)
     if isinstance(meant, ast.List | ast.Range) or formulas.is_plural(meant):
         return frozen(scope, ast.List(node.span, tuple(formulas.members(scope, meant))))
     found = formulas.formula(scope, meant)
-    return (
-        found.value if isinstance(found, Const) and not isinstance(found.value, str) else frozen(scope, meant)
-    )
-
-
-def _is_word(text: str) -> bool:
-    return Variable("").find(text) is not None
+    if isinstance(found, Const) and not isinstance(found.value, str):
+        return found.value
+    return frozen(scope, meant)
 
 
 def frozen(scope: Scope, node: ast.Expression) -> ast.Expression:

@@ -48,9 +48,9 @@ def _formula(scope: Scope, node: ast.Expression, expected: Variable | None) -> F
         case ast.Operation(_, "=" | "!=", (left, right)):
             return _equality(scope, node, left, right)
         case ast.Operation(_, "in", (left, right)):
-            return _membership(scope, node, left, right)
-        case ast.Range(_, ast.Operation(_, "in", (left, low)) as inner, high):
-            return _membership(scope, inner, left, ast.Range(node.span, low, high))
+            return _membership(scope, left, right)
+        case ast.Range(_, ast.Operation(_, "in", (left, low)), high):
+            return _membership(scope, left, ast.Range(node.span, low, high))
         case ast.Operation():
             return operators.apply(node.operator, [formula(scope, x) for x in node.operands], node.operands)
         case ast.Call():
@@ -134,7 +134,7 @@ def _equality(scope: Scope, node: ast.Operation, left: ast.Expression, right: as
     return operators.apply(node.operator, [first, second], (left, right))
 
 
-def _membership(scope: Scope, node: ast.Operation, left: ast.Expression, right: ast.Expression) -> Formula:
+def _membership(scope: Scope, left: ast.Expression, right: ast.Expression) -> Formula:
     first = formula(scope, left)
     subject = first.variable if isinstance(first, Var) else None
     items = members(scope, right)
@@ -192,7 +192,9 @@ def _simple(scope: Scope, node: ast.Expression) -> int | None:
         first, second = node.operands
         minus = isinstance(second, ast.Operation) and second.operator == "neg"
         a, b = _simple(scope, first), _simple(scope, ast.parts(second)[0] if minus else second)
-        return None if a is None or b is None else a - b if minus else a + b
+        if a is None or b is None:
+            return None
+        return a - b if minus else a + b
     value = numbers.literal(node.text) if isinstance(node, ast.Number) else scope.constant(node)
     return value if type(value) is int and abs(value) < 10**15 else None
 

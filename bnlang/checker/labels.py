@@ -37,7 +37,10 @@ class Pattern(NamedTuple):
         words = []
         for parent, states in zip(parents, self.states, strict=True):
             names = ", ".join(quote_state(parent.states[state]) for state in sorted(states))
-            words.append("_" if len(states) == parent.size else names if len(states) == 1 else f"[{names}]")
+            if len(states) == parent.size:
+                words.append("_")
+            else:
+                words.append(names if len(states) == 1 else f"[{names}]")
         return ", ".join(words) or "_"
 
 

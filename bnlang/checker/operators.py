@@ -44,7 +44,9 @@ def kind(formula: Formula) -> str:
     """`truth`, `number` or `state`."""
     if isinstance(formula, Const | Var):
         value = formula.value if isinstance(formula, Const) else formula.variable.values[0]
-        return "truth" if isinstance(value, bool) else "state" if isinstance(value, str) else "number"
+        if isinstance(value, bool):
+            return "truth"
+        return "state" if isinstance(value, str) else "number"
     if isinstance(formula, Is) or formula.operator in (*LOGIC, *COMPARISONS, "in"):
         return "truth"
     if formula.operator == "if":

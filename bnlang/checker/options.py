@@ -1,4 +1,4 @@
-"""The options of engines and learners. `check` validates them, whether they come from a program or Python."""
+"""The options of engines and learners. `check` validates them, whether from a program or from Python."""
 
 import math
 from collections.abc import Callable, Collection, Iterable, Mapping

@@ -189,7 +189,7 @@ class Checker(Context):
 
     def let(self, node: ast.Let) -> None:
         scope, name = self.scope, node.name.text
-        mentions = (x.text for x in ast.walk(node.value) if isinstance(x, ast.Name) and not x.quoted)
+        mentions = ast.words_in(node.value)
         if self.uses and (not scope.skipped.isdisjoint(mentions) or declarations.asks(scope, node.value)):
             scope.skipped |= {name}
         else:

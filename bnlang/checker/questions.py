@@ -119,7 +119,8 @@ def evidence(scope: Scope, nodes: ast.Expressions) -> Evidence:
 
 
 def check_fixed(ranging: Sequence[Variable], span: Span | None = None) -> None:
-    for variable in ranging[:1]:
+    if ranging:
+        variable = ranging[0]
         example = f"+{variable} or -{variable}" if variable.boolean else variable.label(0)
         raise QueryError(f"{variable} needs a state here", f"write {example}", span)
 

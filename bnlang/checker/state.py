@@ -1,6 +1,6 @@
 """What a program has set up so far: a network, standing evidence and constants."""
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Sequence
 from copy import copy
 from typing import TypeAlias
 
@@ -8,7 +8,7 @@ from bnlang.diagnostics import QueryError
 from bnlang.model.formula import Is, Op
 from bnlang.model.network import Network
 from bnlang.model.numbers import Real
-from bnlang.model.query import Do, Evidence, Finding, Query, involved
+from bnlang.model.query import Do, Evidence, Finding, Query, conjuncts, involved
 from bnlang.model.results import Result
 from bnlang.model.tables import Cpd
 from bnlang.model.variable import Variable
@@ -58,7 +58,10 @@ class State:
 
     def set_table(self, table: Cpd, borrowed: bool) -> None:
         self.edit().set_table(table)
-        (self.borrowed.add if borrowed else self.borrowed.discard)(table.child.name)
+        if borrowed:
+            self.borrowed.add(table.child.name)
+        else:
+            self.borrowed.discard(table.child.name)
 
     def include(self, other: Network) -> None:
         """Add the whole of another network."""
@@ -89,7 +92,7 @@ class State:
 
     def observe(self, findings: Iterable[Finding]) -> None:
         """A variable's state replaces what stood on that variable; any other finding adds to it."""
-        for finding in _conjuncts(findings):
+        for finding in conjuncts(findings):
             names = tuple(variable.name for variable in involved([finding]))
             before = () if isinstance(finding, Is | Do) else self._standing.get(names, ())
             self._standing[names] = (*before, finding)
@@ -111,7 +114,7 @@ class State:
         """The evidence of a question: what it states, and the standing evidence not set aside by that."""
         if not (self._standing or self.merged or Op in map(type, stated)):
             return stated
-        evidence = list(_conjuncts(stated))
+        evidence = list(conjuncts(stated))
         if self._standing:
             aside = {
                 (v.name,) for v in (*conditions, *(f.variable for f in stated if isinstance(f, Is | Do)))
@@ -122,11 +125,3 @@ class State:
                 message = f"{finding} cannot set one part of the cluster {self.network[whole]}"
                 raise QueryError(message, "ask it before the cluster statement")
         return tuple(evidence)
-
-
-def _conjuncts(findings: Iterable[Finding]) -> Iterator[Finding]:
-    for finding in findings:
-        if isinstance(finding, Op) and finding.operator == "and":
-            yield from _conjuncts(finding.operands)
-        else:
-            yield finding

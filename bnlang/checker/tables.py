@@ -155,10 +155,8 @@ def _fill(
         if not _variables(row):
             label = written.labels[0].span.to(written.labels[-1].span).text if written.labels else None
             values = [formula.value if isinstance(formula, Const) else None for formula in row.formulas]
-            found, which = (
-                [finish(row, values, f"the row {label} of {name}" if label else f"the table of {name}")],
-                0,
-            )
+            place = f"the row {label} of {name}" if label else f"the table of {name}"
+            found, which = [finish(row, values, place)], 0
         elif governed:
             found, which = _evaluated(row, name, parents, governed[index], finish)
         if governed:

@@ -63,9 +63,8 @@ def networks(statements: ast.Statements) -> dict[str | None, ast.Statements]:
     for start, end in zip([-1, *starts], [*starts, len(statements)], strict=True):
         own, header = modelling(statements[start + 1 : end]), statements[start] if start >= 0 else None
         if isinstance(header, ast.Network):
-            found[header.name.text if isinstance(header.name, ast.Name) else header.name.span.text] = (
-                constants + own
-            )
+            name = header.name.text if isinstance(header.name, ast.Name) else header.name.span.text
+            found[name] = constants + own
         elif not starts or not all(isinstance(statement, ast.Let) for statement in own):
             found[None] = own
         constants += tuple(statement for statement in own if isinstance(statement, ast.Let))

@@ -8,7 +8,7 @@ from typing import Any
 
 from bnlang.diagnostics import SetupError
 
-PATIENCE = 10  # seconds to wait for the scheduler, or for a worker when there is none
+PATIENCE = 10  # seconds to wait for a worker when there is none; the scheduler gets half
 
 
 def connect(address: str) -> Any:
@@ -42,9 +42,11 @@ def submitter(stack: ExitStack, client: Any, task: Callable[[Any], Any]) -> tupl
     stack.enter_context(_translated())
     threads = _await_workers(client)
     held = client.submit(_same, task, pure=False)
-    return lambda job: _Future(
-        client, client.submit(_run, held, partial(_same, job), pure=False)
-    ), 4 * threads
+
+    def submit(job: Any) -> _Future:
+        return _Future(client, client.submit(_run, held, partial(_same, job), pure=False))
+
+    return submit, 4 * threads
 
 
 class _Future:

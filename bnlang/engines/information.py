@@ -31,9 +31,8 @@ WHOLE = 256  # joint states up to which a sum is not split into its terms
 TABLE = 2**16  # joint states up to which a term's mean comes from their table
 EVENTS = 256  # values up to which a wider term's mean comes from the probability of each
 
-_RELIABLE = Context(
-    prec=14, Emax=limits.MAGNITUDE, Emin=-limits.MAGNITUDE
-)  # the digits that floats get right
+# The digits that floats get right.
+_RELIABLE = Context(prec=14, Emax=limits.MAGNITUDE, Emin=-limits.MAGNITUDE)
 
 
 class _Cells(NamedTuple):

@@ -15,6 +15,7 @@ from pathlib import Path
 from typing import Any, NamedTuple, TypeVar
 
 from bnlang.diagnostics import QueryError
+from bnlang.model import numbers
 
 Shared = TypeVar("Shared")
 Job = TypeVar("Job")
@@ -53,6 +54,11 @@ def bytes_in(text: str) -> int:
     return int(size)
 
 
+def spell_bytes(count: float) -> str:
+    power = min(max(int(count).bit_length() - 1, 0) // 10, 4)
+    return f"{numbers.show(count / 1024**power, 3)} {['bytes', 'KB', 'MB', 'GB', 'TB'][power]}"
+
+
 class Runtime(NamedTuple):
     memory: int | None = None  # bytes; by default half of what is available
     executor: Any = None  # a `concurrent.futures.Executor` or a Dask `Client`; by default local threads
@@ -71,6 +77,10 @@ class Runtime(NamedTuple):
     def seeded(self) -> "Runtime":
         """With a fresh seed, short enough to type, unless it has one."""
         return self if self.seed is not None else self._replace(seed=int.from_bytes(os.urandom(4)) % 10**6)
+
+    def seed_for(self, named: int | None) -> int:
+        """The seed that an engine names, or else the runtime's, or else a fresh one."""
+        return (self.seeded().seed or 0) if named is None else named
 
     def report(self, activity: str, done: float) -> None:
         if self.watch:

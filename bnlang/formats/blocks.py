@@ -13,6 +13,7 @@ from bnlang.formats.parsing import span_of
 from bnlang.model.tables import Floats
 
 STRING = r'"(?:[^"\\]++|\\[\s\S])*+"'
+C_COMMENTS = re.compile(rf"{STRING}?|(?P<comment>//.*|/\*(?s:.*?)(?:\*/|\Z))")  # outside strings
 
 _WORD = re.compile(rf'{STRING}|[^\s,(){{}}"]+')
 _ESCAPE = re.compile(r'\\(\n\s*|["\\])')

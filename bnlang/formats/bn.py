@@ -93,7 +93,8 @@ def _exact(row: NDArray[Any]) -> str:
 def _gate(gate: Gate) -> str:
     child = gate.child
     either = child.boolean and child.values[gate.levels[1]]
-    name = "noisy_or" if either else "noisy_max" if gate.levels[0] == 0 else "noisy_min"
+    graded = "noisy_max" if gate.levels[0] == 0 else "noisy_min"
+    name = "noisy_or" if either else graded
 
     def spell(effect: NDArray[Any]) -> str:
         return numbers.spell(effect[1]) if either else f"[{_exact(gate.in_declared_order(effect))}]"

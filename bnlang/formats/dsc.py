@@ -7,13 +7,12 @@ from lark import Token, Tree
 
 from bnlang.diagnostics import FileError
 from bnlang.formats import export
-from bnlang.formats.blocks import STRING, Block, words
+from bnlang.formats.blocks import C_COMMENTS, Block, words
 from bnlang.formats.draft import Draft, not_chance, unsupported
 from bnlang.formats.parsing import parse, span_of
 from bnlang.formats.rows import Rows
 from bnlang.model.network import Network
 
-_COMMENTS = re.compile(rf"{STRING}?|(?P<comment>//.*|/\*(?s:.*?)(?:\*/|\Z))")
 _TYPE = re.compile(r"\s*(\w*)\s*(?:\[\s*([0-9]{1,4})\s*\])?[\s=]*(.*)", re.DOTALL)
 
 _NAME = r"(?!probability|(?:network|node|properties|type|discrete|default)$)[A-Za-z_][A-Za-z0-9_]*"
@@ -21,7 +20,7 @@ _SPELLING = export.Spelling(_NAME, export.QUOTED_STATE)
 
 
 def read(draft: Draft) -> None:
-    blocks = parse("dsc", draft.source, _COMMENTS)
+    blocks = parse("dsc", draft.source, C_COMMENTS)
     if blocks and blocks[0].data == "banner":
         draft.network.name = (blocks[0].children[1] or "").strip('"') or None
     draft.each((Block(draft.source, block) for block in blocks if block.data == "node"), _node)

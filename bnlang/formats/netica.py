@@ -8,20 +8,18 @@ import numpy as np
 from bnlang import limits
 from bnlang.diagnostics import FileError, listing
 from bnlang.formats import export
-from bnlang.formats.blocks import STRING, Block, intervals
+from bnlang.formats.blocks import C_COMMENTS, Block, intervals
 from bnlang.formats.draft import Draft, Family, not_chance, second_network, unsupported
 from bnlang.formats.parsing import parse
 from bnlang.model.network import Network
 from bnlang.model.variable import Variable, quote
-
-_COMMENTS = re.compile(rf"{STRING}?|(?P<comment>//.*|/\*(?s:.*?)(?:\*/|\Z))")
 
 _NAME = "[A-Za-z][A-Za-z0-9_]*"
 _SPELLING = export.Spelling(_NAME, _NAME, longest=30)
 
 
 def read(draft: Draft) -> None:
-    blocks = [Block(draft.source, tree) for tree in parse("dne", draft.source, _COMMENTS)]
+    blocks = [Block(draft.source, tree) for tree in parse("dne", draft.source, C_COMMENTS)]
     for count, network in enumerate(block for block in blocks if block.heading.split()[0] == "bnet"):
         if count:
             raise second_network(network.span)

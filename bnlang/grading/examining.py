@@ -1,6 +1,6 @@
 """What every run of a rubric shares: `key`, `answer`, `set` and the checks on a model."""
 
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterable, Mapping
 from copy import copy
 from itertools import islice
 from typing import Any, NamedTuple
@@ -52,10 +52,6 @@ def asks_model(node: ast.Expression) -> bool:
     if is_call(node, "key"):
         return False
     return is_call(node, *MODEL_CALLS) or any(map(asks_model, ast.parts(node)))
-
-
-def words_in(node: ast.Expression) -> Iterator[str]:
-    return (x.text for x in ast.walk(node) if isinstance(x, ast.Name) and not x.quoted)
 
 
 def only_argument(call: ast.Call, form: str) -> ast.Expression:
@@ -118,7 +114,7 @@ class Examiner(Runner):
 
     def is_personal(self, node: ast.Expression) -> bool:
         answered = any(is_call(x, "answer") for x in ast.walk(node))
-        return answered or asks_model(node) or not self.personal.isdisjoint(words_in(node))
+        return answered or asks_model(node) or not self.personal.isdisjoint(ast.words_in(node))
 
     def note_let(self, node: ast.Let) -> bool:
         """Whether a constant depends on the submission."""

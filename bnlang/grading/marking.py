@@ -10,7 +10,7 @@ from bnlang.checker.state import Constant, State
 from bnlang.checker.terms import Term
 from bnlang.diagnostics import Error, QueryError, UnknownName, closest
 from bnlang.grading.alignment import Aligned, align
-from bnlang.grading.examining import Verdict, answer_name, asks_model, is_call, standing_for, words_in
+from bnlang.grading.examining import Verdict, answer_name, asks_model, is_call, standing_for
 from bnlang.grading.questions import CHANGES, Sitting, condition
 from bnlang.grading.rubric import Question, Rubric
 from bnlang.grading.running import Runner
@@ -123,7 +123,7 @@ class _Marking(Sitting):
 
     def _side(self, node: ast.Expression) -> Runner:
         """Names mean the key's variables, unless the submission is asked or only it has a model."""
-        for word in words_in(node):
+        for word in ast.words_in(node):
             if word in self.failed:
                 raise self.failed[word]
         keyless = not self.state.network.variables and not self.blocked
@@ -215,7 +215,7 @@ class _Marking(Sitting):
             words, reasons = assertion.query or words, list(self._reasons(assertion))
         except Error as error:
             reasons = [line for each in error.errors for line in (each.message, each.hint) if line]
-        if asks_model(node.condition) or not self.personal.isdisjoint(words_in(node.condition)):
+        if asks_model(node.condition) or not self.personal.isdisjoint(ast.words_in(node.condition)):
             reasons += self.paper.charge(self.own.state.network.name, self.slips)
         self.passed += not reasons
         if reasons:

@@ -48,7 +48,7 @@ def _misplaced(checker: Checker, node: ast.Statement, explain: bool = False) -> 
 
 
 def condition(runner: Runner, node: ast.Assert) -> Calculation:
-    commands.allow(node.clauses, "given", "using", "within")
+    commands.allow(node.clauses, *commands.CALCULATING)
     calculation = commands.calculation(runner, answers_first(node.condition, runner.scope), node.clauses)
     calculations.require(calculation.term, ["truth"], node.condition.span)
     return calculation

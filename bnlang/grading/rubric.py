@@ -249,7 +249,7 @@ class _Author(Examiner):
 
     def assert_(self, node: ast.Assert) -> None:
         """Outside a question, an assertion is the author's check of the key."""
-        commands.allow(node.clauses, "given", "using", "within")
+        commands.allow(node.clauses, *commands.CALCULATING)
         self.script.append(self._holds(node.condition))
 
     def network(self, node: ast.Network) -> None:

@@ -73,7 +73,7 @@ class Runner(Checker):
         return not isinstance(node.value, ast.List) and declarations.asks(self.scope, node.value)
 
     def meaning(self, node: ast.Let) -> Constant:
-        commands.allow(node.clauses, "given", "using", "within")
+        commands.allow(node.clauses, *commands.CALCULATING)
         if self.asks(node):
             return self.value(node.value, node.clauses)
         return declarations.value_of(self.scope, node.value)

@@ -129,8 +129,8 @@ class _Reader(Runner):
         self._lost_edges, self._left_out = [], []
 
     def let(self, node: ast.Let) -> None:
-        name, inside = node.name.text, ast.walk(node.value)
-        derived = any(isinstance(x, ast.Name) and not x.quoted and x.text in self.queried for x in inside)
+        name = node.name.text
+        derived = not self.queried.isdisjoint(ast.words_in(node.value))
         if derived or (not self.queries and self.asks(node)):
             self.queried.add(name)
             self.state.constants.pop(name, None)

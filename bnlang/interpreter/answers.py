@@ -118,9 +118,8 @@ def explain_samples(
     from bnlang.interpreter.working.draws import explain_sample
 
     if not (engine := _sampler(engine, evidence)).sampled:
-        engine = Engine(
-            "rejection"
-        )  # its draws are from the exact posterior too, and can be followed by hand
+        # Its draws are from the exact posterior too, and can be followed by hand.
+        engine = Engine("rejection")
     document = explain_sample(network, evidence, size, engine, runtime)
     document.question = f"sample {size} given {echo(evidence)}" if evidence else f"sample {size}"
     return document

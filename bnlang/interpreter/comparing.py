@@ -40,7 +40,7 @@ def compare(network: Network, query: Query, engine: Engine, runtime: Runtime, cu
     """The engine that the user names keeps all its options. The samplers share its seed and its limits."""
     if engine.uniforms is not None or engine.columns is not None:
         raise QueryError("compare draws its own samples", "leave out uniforms: and from:")
-    seed = runtime.seeded().seed if engine.seed is None else engine.seed
+    seed = runtime.seed_for(engine.seed)
     shared = Engine(samples=engine.samples, error=engine.error, seconds=engine.seconds)
     engines = [
         (engine if name == engine.name else shared)._replace(name=name, seed=seed)

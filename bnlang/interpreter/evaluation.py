@@ -44,13 +44,9 @@ def complete(state: State, term: Term) -> Term:
 class Evaluation:
     def __init__(self, state: State, calculation: Calculation, runtime: Runtime) -> None:
         self.network, self.term = state.network, complete(state, calculation.term)
-        self.engine, self.within = (
-            calculation.engine,
-            calculation.within or _DEFAULT,
-        )
-        self.runtime = (
-            runtime.seeded() if self.engine.sampled else runtime
-        )  # one seed repeats the whole statement
+        self.engine, self.within = calculation.engine, calculation.within or _DEFAULT
+        # One seed repeats the whole statement.
+        self.runtime = runtime.seeded() if self.engine.sampled else runtime
         self.sides: tuple[Result, Result | None] = Truth(False), None  # of the latest comparison
 
     def result(self) -> Result:

@@ -154,7 +154,7 @@ class Session:
         posteriors = None
         if network.variables and len(network.tables) == len(network.variables):
             posteriors = answers.probability(
-                network, action.engine, self.runtime, Query((), (), (), evidence, True)
+                network, action.engine, self.runtime, Query(evidence=evidence, every=True)
             )
         picture = Picture(network.copy(), evidence, posteriors if isinstance(posteriors, Marginals) else {})
         if action.to is None:

@@ -95,16 +95,22 @@ CHAINS = frozenset(["or", "and", "+", "*", "min", "max"])
 
 _LEVELS = {"or": 1, "and": 2, "not": 3, **dict.fromkeys([*COMPARISONS, "in"], 4)}
 _LEVELS |= {"+": 5, "*": 6, "inv": 6, "neg": 7, "^": 8}
+_ATOM = 9  # the level of what never needs brackets
 _INVERSES = {("+", "neg"): "-", ("*", "inv"): "/"}
+
+
+def _level(operand: Any, text: str) -> int:
+    """How tightly an operand binds, when it is spelt as `text`."""
+    if isinstance(operand, Const) and isinstance(operand.value, numbers.Real):
+        if "/" in text:
+            return _LEVELS["inv"]
+        return _LEVELS["neg"] if text[0] == "-" else _ATOM
+    return _LEVELS["="] if isinstance(operand, Is) else _LEVELS.get(getattr(operand, "operator", ""), _ATOM)
 
 
 def _bracketed(operand: Any, least: int) -> str:
     text = str(operand)
-    if isinstance(operand, Const) and isinstance(operand.value, numbers.Real):
-        level = 6 if "/" in text else 7 if text[0] == "-" else 9
-    else:
-        level = 4 if isinstance(operand, Is) else _LEVELS.get(getattr(operand, "operator", ""), 9)
-    return f"({text})" if level < least else text
+    return f"({text})" if _level(operand, text) < least else text
 
 
 def _unfolded(operator: str, operand: Any) -> Any:
@@ -148,4 +154,6 @@ def mentioned(*formulas: Formula) -> list[Variable]:
 
 
 def conjunction(events: tuple[Formula, ...]) -> Formula:
-    return Op("and", events) if len(events) > 1 else events[0] if events else Const(True)
+    if len(events) > 1:
+        return Op("and", events)
+    return events[0] if events else Const(True)

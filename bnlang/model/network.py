@@ -24,11 +24,8 @@ class Network:
 
     def copy(self) -> "Network":
         twin = Network(self.name)
-        twin.variables, twin.parents, twin.tables = (
-            dict(self.variables),
-            dict(self.parents),
-            dict(self.tables),
-        )
+        twin.variables, twin.parents = dict(self.variables), dict(self.parents)
+        twin.tables = dict(self.tables)
         twin.cache = self.cache
         return twin
 

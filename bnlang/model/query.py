@@ -1,13 +1,13 @@
 """Evidence, probability queries, and the choice of an engine."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from fractions import Fraction
 from typing import Any, NamedTuple, TypeAlias
 
 from numpy.typing import NDArray
 
 from bnlang.model import numbers
-from bnlang.model.formula import Formula, Is, mentioned
+from bnlang.model.formula import Formula, Is, Op, mentioned
 from bnlang.model.variable import Variable
 
 EXACT = ("enumeration", "elimination", "jointree")
@@ -44,6 +44,15 @@ def involved(evidence: Iterable[Finding]) -> list[Variable]:
     """The variables that some findings mention, in order of first mention."""
     groups = ([f.variable] if isinstance(f, Is | Do | Soft) else mentioned(f) for f in evidence)
     return list(dict.fromkeys(variable for group in groups for variable in group))
+
+
+def conjuncts(findings: Iterable[Finding]) -> Iterator[Finding]:
+    """The findings, with each `A and B` taken apart."""
+    for finding in findings:
+        if isinstance(finding, Op) and finding.operator == "and":
+            yield from conjuncts(finding.operands)
+        else:
+            yield finding
 
 
 def echo(items: Iterable[object], most: int = 24) -> str:

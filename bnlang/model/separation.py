@@ -1,29 +1,19 @@
 """d-separation (Pearl 1988; the search is algorithm 3.1 of Koller and Friedman 2009)."""
 
 from collections import ChainMap, deque
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable
 from itertools import pairwise
 from typing import TypeAlias
 
 from bnlang.model import graph
-from bnlang.model.formula import Is, Op, mentioned
+from bnlang.model.formula import Is, mentioned
 from bnlang.model.network import Network
-from bnlang.model.query import Do, Evidence, Finding, Soft, involved
+from bnlang.model.query import Do, Evidence, Finding, Soft, conjuncts, involved
 from bnlang.model.tabulation import tabulate
 from bnlang.model.variable import Variable, quote
 
 Trail: TypeAlias = list[str]
 _Visit: TypeAlias = tuple[str, bool]  # a node, and whether the trail entered it from a parent
-
-
-def _conjuncts(evidence: Evidence) -> Iterator[Finding]:
-    stack = list(evidence)[::-1]
-    while stack:
-        finding = stack.pop()
-        if isinstance(finding, Op) and finding.operator == "and":
-            stack += finding.operands[::-1]
-        else:
-            yield finding
 
 
 def _fixed(finding: Finding) -> Variable | None:
@@ -54,7 +44,7 @@ class ObservedGraph:
         self._children = network.children
         self._virtual_children: dict[str, list[str]] = {}
         self.parents.update(self.cut)
-        for finding in _conjuncts(evidence):
+        for finding in conjuncts(evidence):
             variable = _fixed(finding)
             self.observed[variable.name if variable else self._attach(finding)] = None
         # The colliders that let a trail through.

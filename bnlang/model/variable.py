@@ -98,9 +98,10 @@ class Variable:
         found = self.find(state)
         if found is None:
             word = spell_value(state)
-            hint = f"its states are {listing(map(quote_state, self.states), 12)}"
+            states = listing(map(quote_state, self.states), 12)
+            hint = f"its states are {states}"
             if match := closest(word, self.states):
-                hint = f"did you mean {quote_state(match)}? Its{hint[3:]}"
+                hint = f"did you mean {quote_state(match)}? Its states are {states}"
             raise UnknownName(f"{self} has no state {word}", hint)
         return found
 
@@ -123,7 +124,7 @@ class Variable:
 
 def spell_value(value: object) -> str:
     if isinstance(value, bool):
-        return BOOLEAN[not value]
+        return "true" if value else "false"
     if isinstance(value, Real):
         return numbers.spell(value)
     return quote_state(value) if isinstance(value, str) else repr(value)

@@ -62,10 +62,8 @@ def export(result: Result, path: Path) -> None:
     if not isinstance(result, Picture | Comparison):
         raise QueryError("this result cannot be drawn", "only draw and compare make pictures")
     path = Path(path)
-    format, known = (
-        files.extension(path)[1:],
-        graphviz.FORMATS if isinstance(result, Picture) else plot.FORMATS,
-    )
+    format = files.extension(path)[1:]
+    known = graphviz.FORMATS if isinstance(result, Picture) else plot.FORMATS
     if format not in known:
         endings = listing((f".{name}" for name in known), last="or")
         raise FileError(f"cannot draw into {path.name or path}", f"end the file's name with {endings}")

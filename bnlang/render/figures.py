@@ -7,6 +7,7 @@ from decimal import Decimal
 
 import numpy as np
 
+from bnlang.diagnostics import counted
 from bnlang.model import numbers
 from bnlang.model.numbers import Real
 from bnlang.model.results import Distribution, Run
@@ -29,7 +30,7 @@ def interval(low: Real | float, high: Real | float) -> str:
 
 def provenance(engine: str | None, run: Run) -> str:
     """How an estimate was made."""
-    facts = [f"{run.samples:,} sample{'s' * (run.samples != 1)}"]
+    facts = [counted(run.samples, "sample")]
     if run.kept != run.samples:
         facts.append(f"{run.kept:,} kept")
     if abs(run.ess - run.kept) > 1e-6 * run.kept:

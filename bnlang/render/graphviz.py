@@ -39,9 +39,8 @@ def dot(picture: Picture, quick: bool = False) -> str:
     ]
     if quick:
         lines.append("graph [splines=line, nslimit=2, nslimit1=2, mclimit=0.2]")
-    if label := caption(
-        picture, [finding for finding in picture.evidence if not isinstance(finding, Is | Do)]
-    ):
+    unmarked = [finding for finding in picture.evidence if not isinstance(finding, Is | Do)]
+    if label := caption(picture, unmarked):
         lines.append(f"label=<{_escape(label)}>")
     lines += [f"{ids[name]} [label=<{_label(card)}>]" for name, card in shown.items()]
     for name, card in shown.items():

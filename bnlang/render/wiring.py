@@ -87,7 +87,8 @@ def _tracks(wires: list[Wire]) -> list[list[Wire]]:
             reach = set(range(wire.columns.start - 1, wire.columns.stop + 1))
             blocked = [i for i, row in enumerate(tracks) if any(reach.intersection(w.columns) for w in row)]
             row = max(blocked, default=-1) + 1
-            tracks += [[]] * (row == len(tracks))
+            if row == len(tracks):
+                tracks.append([])
             tracks[row].append(wire)
     return tracks
 

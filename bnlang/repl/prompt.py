@@ -14,6 +14,7 @@ from prompt_toolkit.key_binding import KeyBindings, KeyPressEvent
 from prompt_toolkit.layout.processors import TabsProcessor
 
 from bnlang.checker.state import State
+from bnlang.diagnostics import counted
 from bnlang.model.query import echo
 from bnlang.model.results import Note
 from bnlang.render.characters import shorten, visible
@@ -108,7 +109,8 @@ def _keys() -> KeyBindings:
 
 def _toolbar(title: str | None, state: State) -> str:
     count = len(state.network.variables)
-    size = f"{count:,} variable{'s' * (count != 1)}"
-    model = f"{title}: {size}" if title else size if count else "no network"
+    model = counted(count, "variable") if count or title else "no network"
+    if title:
+        model = f"{title}: {model}"
     evidence = f"given {echo(state.evidence, 8)}" if state.evidence else "no evidence"
     return shorten(visible(f" {model} | {evidence}"), get_app().output.get_size().columns - 1)

@@ -83,7 +83,7 @@ def _help(shell: Shell, word: str) -> Iterator[Result]:
     rows = {name: [f"{name} {c.argument}".strip(), c.summary] for name, c in COMMANDS.items()}
     if not word:
         yield Document([*topics.overview(), Grid(["command", ""], list(rows.values()))])
-    elif row := rows.get(word if word in rows else f":{word}" * (word != "save")):
+    elif word != "save" and (row := rows.get(word) or rows.get(f":{word}")):  # `save` is also a statement
         yield Document([Paragraph(": ".join(row))])
     else:
         yield Document(topics.page(word))

@@ -294,6 +294,11 @@ def walk(*nodes: Expression) -> list[Expression]:
     return found
 
 
+def words_in(node: Expression) -> list[str]:
+    """The names without quotes in an expression: those that may be constants."""
+    return [part.text for part in walk(node) if isinstance(part, Name) and not part.quoted]
+
+
 def is_blank(node: Expression) -> bool:
     return isinstance(node, Name) and node.text == "_" and not node.quoted
 

@@ -29,7 +29,6 @@ from bnlang.engines.sampling.steps import (
     Fix,
     Simulation,
     generator,
-    seed_of,
 )
 from bnlang.model.network import Network
 from bnlang.model.query import Evidence, echo
@@ -55,7 +54,7 @@ class _Source(NamedTuple):
 def blocks(
     network: Network, evidence: Evidence, count: int, seed: int | None, runtime: Runtime
 ) -> Iterator[Samples]:
-    seed = seed_of(seed, runtime)
+    seed = runtime.seed_for(seed)
     source = _source(network, evidence, count, seed, runtime)
     size = max(64, min(BATCH_DRAWS, BATCH_BYTES // (1 + len(source.rest) + len(source.sizes))))
     starts = range(0, max(count, 1), size)

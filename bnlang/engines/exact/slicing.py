@@ -15,7 +15,7 @@ from bnlang.engines.exact.executor import Watch
 from bnlang.engines.exact.planner import Plan
 from bnlang.engines.exact.search import HOPELESS
 from bnlang.engines.exact.tensor import Tensor
-from bnlang.engines.runtime import Runtime
+from bnlang.engines.runtime import Runtime, spell_bytes
 from bnlang.model import numbers
 
 Ranges: TypeAlias = dict[str, slice]
@@ -145,11 +145,6 @@ def _refusal(schedule: Schedule, runtime: Runtime) -> LimitError:
 
 def hopeless() -> LimitError:
     return LimitError(f"the exact answer needs a table of over {numbers.show(HOPELESS, 1)} entries", ESTIMATE)
-
-
-def spell_bytes(count: float) -> str:
-    power = min(max(int(count).bit_length() - 1, 0) // 10, 4)
-    return f"{numbers.show(count / 1024**power, 3)} {['bytes', 'KB', 'MB', 'GB', 'TB'][power]}"
 
 
 def check_result(what: str, entries: int, entry_bytes: int, hint: str, runtime: Runtime) -> None:

@@ -5,7 +5,6 @@ from bnlang.engines.sampling.forward import informed
 from bnlang.engines.sampling.fusing import fused
 from bnlang.engines.sampling.gibbs import Gibbs
 from bnlang.engines.sampling.question import Question
-from bnlang.engines.sampling.steps import seed_of
 from bnlang.engines.sampling.stopping import Stopping
 from bnlang.engines.sampling.sweeps import sweep_of
 from bnlang.engines.sampling.weighted import Sampler, Weighted, sampler_for
@@ -14,7 +13,7 @@ from bnlang.model.query import Engine, Query
 
 
 def estimator_for(network: Network, query: Query, engine: Engine, runtime: Runtime) -> Gibbs | Weighted:
-    stopping, seed = Stopping(engine, runtime), seed_of(engine.seed, runtime)
+    stopping, seed = Stopping(engine, runtime), runtime.seed_for(engine.seed)
     eliminates = informed(engine) or (engine.name == "gibbs" and engine.blocks)
     question = Question(network, query, tabulated=not eliminates, memory=runtime.memory)
     if engine.name != "gibbs":

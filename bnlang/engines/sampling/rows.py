@@ -18,7 +18,7 @@ from bnlang.engines.sampling.question import Question
 from bnlang.engines.sampling.ratio import exact_logs
 from bnlang.engines.sampling.refusals import naming_conflicts, nothing_kept
 from bnlang.engines.sampling.replay import replay
-from bnlang.engines.sampling.steps import Simulation, Stream, generator, seed_of
+from bnlang.engines.sampling.steps import Simulation, Stream, generator
 from bnlang.engines.sampling.stopping import FIRST_DRAWS, HOPELESS_WORK, PRECISION_WORK, Stopping, check_work
 from bnlang.engines.sampling.tally import overall
 from bnlang.engines.sampling.weighted import Weighted
@@ -52,7 +52,7 @@ class Request:
                 f"this asks for {wanted:,} samples and also for {engine.samples:,}", "leave out samples:"
             )
         self.network, self.evidence, self.wanted = network, evidence, wanted
-        self.engine, self.runtime, self.seed = engine, runtime, seed_of(engine.seed, runtime)
+        self.engine, self.runtime, self.seed = engine, runtime, runtime.seed_for(engine.seed)
         self.weighing = engine.name in ("likelihood", "importance")
 
     def __str__(self) -> str:

@@ -25,11 +25,6 @@ class Stream(IntEnum):
     DRAWS, TRIAL, SCOUTS, STARTS, CHAINS, EXPLAINING = range(6)
 
 
-def seed_of(given: int | None, runtime: Runtime) -> int:
-    """The given seed, or else the runtime's, or else a fresh one."""
-    return (runtime.seeded().seed or 0) if given is None else given
-
-
 def generator(seed: int, stream: int, job: int = 0) -> np.random.Generator:
     """One of a seed's independent streams. Each job has its own, wherever it runs."""
     key = (int(seed < 0), int(stream), job)

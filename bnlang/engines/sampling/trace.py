@@ -31,10 +31,8 @@ def as_written(question: Question) -> Problem:
 def draws(run: Weighted, first: int, most: int) -> list[Walk]:
     """The first draws of a run whose first job makes `first`."""
     question, engine, simulation, shown = run.question, run.engine, run.simulation, min(first, most)
-    batch, spare = (
-        Batch(first, generator(run.seed, Stream.DRAWS), shown),
-        generator(run.seed, Stream.EXPLAINING),
-    )
+    batch = Batch(first, generator(run.seed, Stream.DRAWS), shown)
+    spare = generator(run.seed, Stream.EXPLAINING)
     if run.sweep and run.sweep.jump:
         return _updated(question.network, as_written(question), run.sweep, batch.after(run.sweep.jump.steps))
     recorded = simulation.run(first, batch.random, shown).numbers

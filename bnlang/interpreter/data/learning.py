@@ -9,7 +9,7 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from bnlang.diagnostics import FileError, ModelError, QueryError, closest, counted, listing
+from bnlang.diagnostics import FileError, ModelError, closest, counted, listing
 from bnlang.engines.learning import em
 from bnlang.engines.learning.counts import Family, Matrices, Tally
 from bnlang.engines.learning.store import Store
@@ -49,8 +49,6 @@ def learn(
         raise ModelError(
             "there are no variables to learn tables for", "declare them first, with var and edges"
         )
-    if learner.laplace and not 1e-100 <= learner.laplace <= 1e100:
-        raise QueryError("laplace must be 0, or from 1e-100 to 1e100", "the usual value is 1")
     laplace, tally = Fraction(learner.laplace), Tally(network)
     cases = CaseFile(path, list(network.variables.values()), runtime)
     if learner.weight is not None:
@@ -126,7 +124,7 @@ def _em(
     """The expected counts, the tables, and notes on the run."""
     hidden = [name for name, counts in tally.counts.items() if name not in store.seen and not counts.any()]
     _refuse_hidden(cases, learner, hidden, "only missing cells")
-    seed = runtime.seeded().seed if learner.seed is None else learner.seed
+    seed = runtime.seed_for(learner.seed)
     settings = em.Settings(
         float(learner.laplace), learner.iterations, learner.tolerance, seed, learner.restarts
     )

@@ -6,10 +6,9 @@ from heapq import nlargest
 from bnlang.engines.buckets import Order
 from bnlang.engines.exact.factors import factors_of
 from bnlang.engines.exact.planner import Plan
-from bnlang.engines.exact.slicing import spell_bytes
 from bnlang.engines.exact.sums import Solver
 from bnlang.engines.rewrite import HELPER, rewrite
-from bnlang.engines.runtime import Runtime
+from bnlang.engines.runtime import Runtime, spell_bytes
 from bnlang.interpreter.working.layout import counted, grid, names, size
 from bnlang.interpreter.working.sheet import Sheet
 from bnlang.model.document import Block, Heading, Paragraph

@@ -170,9 +170,10 @@ def _given(ratio: Ratio) -> Iterator[Block]:
     rows = []
     for index, weight in enumerate(ratio.weights[:MOST_ROWS] * ratio.unit):
         states = {name: int(column[index]) for name, column in ratio.batch.states.items()}
-        verdict = (
-            ("kept" if weight else "rejected") if rejecting and weight in (0, 1) else figures.beside(weight)
-        )
+        if rejecting and weight in (0, 1):
+            verdict = "kept" if weight else "rejected"
+        else:
+            verdict = figures.beside(weight)
         rows.append([str(index + 1), narrator.written(states), verdict])
     yield Heading("The given samples")
     yield Grid(["sample", "states", "outcome" if rejecting else "weight"], rows)

@@ -69,10 +69,8 @@ def _information(ask: Ask, joint: _Joint) -> Iterator[Block]:
     )
     rows = []
     for states, p in joint.worlds:
-        together, apart = (
-            joint.chance([*xs, *ys], zs, states),
-            joint.chance(xs, zs, states) * joint.chance(ys, zs, states),
-        )
+        together = joint.chance([*xs, *ys], zs, states)
+        apart = joint.chance(xs, zs, states) * joint.chance(ys, zs, states)
         if ask.function == "entropy":
             values = [together, -p * math.log2(together) if p else 0]
         else:

@@ -6,7 +6,7 @@ from itertools import product
 from bnlang.diagnostics import listing
 from bnlang.engines.structure import polytree
 from bnlang.interpreter.working import figures
-from bnlang.interpreter.working.layout import MOST_ROWS, conditional, left_out
+from bnlang.interpreter.working.layout import MOST_ROWS, conditional, exactly, left_out
 from bnlang.model.document import Block, Grid, Heading, Paragraph
 from bnlang.model.network import Network
 from bnlang.model.query import echo
@@ -55,7 +55,7 @@ def _products(before: Network, after: Network, merged: Variable, members: Sequen
             *(parent.states[states[parent]] for parent in table.parents),
             merged.states[row % merged.size],
         ]
-        rows.append([*labels, figures.times(entries), figures.decimal(value), figures.fraction(value)])
+        rows.append([*labels, figures.times(entries), *exactly(value)])
     return Grid([*map(str, table.parents), str(merged), "product", "value", "fraction"], rows)
 
 

@@ -72,7 +72,9 @@ class Narrator:
     def state(self, name: str, state: int) -> str:
         if not is_helper(name):
             return quote_state(self.network[name].states[state])
-        return f"is {state}" if owner(name) else "holds" if state == HOLDS else "fails"
+        if owner(name):
+            return f"is {state}"
+        return "holds" if state == HOLDS else "fails"
 
     def labels(self, states: Mapping[str, int]) -> str:
         return echo(

@@ -117,7 +117,8 @@ class Sheet(Product):
             [*cells(variables, row), products.get(index, ""), joined.get(index, ""), *exactly(made.at(row))]
             for index, row in enumerate(rows)
         ]
-        header = ["products", "joined", "maximum" if maximise else "sum" if gone else "value", "fraction"]
+        outcome = "sum" if gone else "value"
+        header = ["products", "joined", "maximum" if maximise else outcome, "fraction"]
         return grid([*variables, *header], lines)
 
     def eliminated(self, factors: Sequence[Factor], scope: Scope) -> list[str]:
