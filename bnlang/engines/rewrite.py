@@ -26,6 +26,7 @@ from bnlang.model.tabulation import PART, Tabulation, tabulate
 from bnlang.model.variable import Value, Variable, configurations
 
 HELPER = "\0"  # starts the name of every helper variable; no user's name can hold it
+LEAK = "leak"  # ends the name of a gate's helper for its leak alone; its other helpers are numbered
 HOLDS = 0  # the state of an event's helper in which the event holds
 
 
@@ -225,7 +226,7 @@ def _gate_nodes(gate: Gate) -> dict[str, Node]:
     before: tuple[str, ...] = ()
     levels = gate.leak.astype(float)[np.newaxis]
     if np.count_nonzero(levels) > 1 and _faint(gate):
-        before = (f"{HELPER}{name}{HELPER}leak",)
+        before = (f"{HELPER}{name}{HELPER}{LEAK}",)
         nodes[before[0]], levels = Node((), levels[0]), np.eye(size)
     for index, (parent, effect) in enumerate(zip(gate.parents, gate.effects, strict=True)):
         table = highest(levels, effect.astype(float))

@@ -2,6 +2,7 @@
 
 import pytest
 
+import bnlang
 from bnlang.engines.runtime import Runtime
 from bnlang.interpreter.working.draws import explain_estimate, explain_sample
 from bnlang.model.document import Grid
@@ -96,3 +97,16 @@ def test_a_large_run_that_fails_says_what_is_left_out_and_why():
         explain_estimate(network, question(network, "+X0 | +X99"), Engine("prior", seed=1), Runtime())
     )
     assert all(part in found for part in ["Steps left out: 70", "Samples left out: 9,995", "importance"])
+
+
+@pytest.mark.parametrize("engine", ["importance", "gibbs"])
+def test_the_leak_of_a_gate_with_faint_causes_is_named(engine):
+    net = bnlang.loads(
+        """
+        var A, B, C, Y
+        cpt A, B, C: 0.5
+        cpt Y = noisy_or(A: 1e-150, B: 1e-150, C: 1e-150, leak: 0.1)
+        """
+    )
+    (document,) = net.run(f"explain P(+A | +Y) using {engine}(samples: 200, seed: 1)")
+    assert "(the leak of Y)" in text(document)

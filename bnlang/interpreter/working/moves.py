@@ -8,7 +8,7 @@ from typing import Any
 
 import numpy as np
 
-from bnlang.engines.rewrite import HELPER, HOLDS
+from bnlang.engines.rewrite import HELPER, HOLDS, LEAK
 from bnlang.engines.sampling.forward import REJECTING
 from bnlang.engines.sampling.question import Question, is_helper, owner
 from bnlang.engines.sampling.replay import Drawn, Walk, Weighed
@@ -67,7 +67,9 @@ class Narrator:
             return quote(name)
         if not (whole := owner(name)):
             return f"({self.events.get(name, 'the event')})"
-        return f"(part {int(name.rpartition(HELPER)[2]) + 1} of {self.name(whole)})"
+        part = name.rpartition(HELPER)[2]
+        which = "the leak" if part == LEAK else f"part {int(part) + 1}"
+        return f"({which} of {self.name(whole)})"
 
     def state(self, name: str, state: int) -> str:
         if not is_helper(name):
