@@ -10,6 +10,7 @@ from typing import Any
 import numpy as np
 
 from bnlang.checker import formulas, operators, selection
+from bnlang.checker.cells import SLACK
 from bnlang.checker.scope import Scope, gather, placed
 from bnlang.diagnostics import QueryError, UnknownName, listing, suggest
 from bnlang.model import numbers
@@ -98,11 +99,13 @@ def _proposal(network: Network, value: object) -> dict[str, dict[int, Fraction]]
     proposal = {}
     for name, biases in _of_type(Mapping, value, "probabilities by variable and state").items():
         variable, stated = network[name], _of_type(Mapping, biases, "probabilities by state")
-        proposal[name] = row = {variable.index(state): _probability(p) for state, p in stated.items()}
+        row = {variable.index(state): _probability(p) for state, p in stated.items()}
         total = sum(row.values())
-        if total > 1 + 1e-6 or (len(row) == variable.size and total < 1 - 1e-6):
+        complete = total > 1 or len(row) == variable.size  # there is no remainder for other states
+        if complete and abs(total - 1) > SLACK:
             message = f"the proposal for {variable} sums to {numbers.show(total)}"
             raise QueryError(message, "leave a state out, and it gets the remainder")
+        proposal[name] = {state: p / total for state, p in row.items()} if complete else row
     return proposal
 
 
