@@ -100,7 +100,7 @@ def _proposal(network: Network, value: object) -> dict[str, dict[int, Fraction]]
     for name, biases in _of_type(Mapping, value, "probabilities by variable and state").items():
         variable, stated = network[name], _of_type(Mapping, biases, "probabilities by state")
         row = {variable.index(state): _probability(p) for state, p in stated.items()}
-        total = sum(row.values())
+        total = sum(row.values(), Fraction())
         complete = total > 1 or len(row) == variable.size  # there is no remainder for other states
         if complete and abs(total - 1) > SLACK:
             message = f"the proposal for {variable} sums to {numbers.show(total)}"

@@ -136,9 +136,9 @@ class _Marking(Sitting):
         for part in ast.parts(node):
             self._require_whole_orders(part, self if is_call(node, "key") else side)
         match node:
-            case ast.Call(_, ast.Name(_, "factors"), [[query, ast.Pair(_, _, order)]]) if self.is_personal(
-                order
-            ):
+            case ast.Call(_, ast.Name(_, "factors"), [[query, ast.Pair(_, _, order)]]):
+                if not self.is_personal(order):
+                    return
                 whole: Any = side.value(node._replace(before=((query,),)), ast.Clauses(self.clauses.given))
                 if (listed := len(formulas.members(side.scope, order))) < len(whole.order):
                     message = f"the order has {listed} of the {len(whole.order)} variables to eliminate"

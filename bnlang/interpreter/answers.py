@@ -7,9 +7,9 @@ from bnlang.checker.terms import Ask
 from bnlang.engines import exact
 from bnlang.engines.runtime import Runtime
 from bnlang.model.network import Network
-from bnlang.model.query import Engine, Evidence, Query, echo
+from bnlang.model.query import Engine, Evidence, Query
 from bnlang.model.results import Distribution, Marginals, Number, Result, Truth
-from bnlang.model.samples import Samples
+from bnlang.model.samples import Samples, spell_request
 
 
 def probability(
@@ -121,5 +121,5 @@ def explain_samples(
         # Its draws are from the exact posterior too, and can be followed by hand.
         engine = Engine("rejection")
     document = explain_sample(network, evidence, size, engine, runtime)
-    document.question = f"sample {size} given {echo(evidence)}" if evidence else f"sample {size}"
+    document.question = spell_request(size, evidence)
     return document

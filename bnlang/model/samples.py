@@ -8,12 +8,18 @@ import numpy as np
 from numpy.typing import NDArray
 
 from bnlang.diagnostics import SetupError
+from bnlang.model.query import Evidence, echo
 from bnlang.model.results import Result, Run, missing_variable
 from bnlang.model.tables import Floats
 from bnlang.model.variable import Variable
 
 if TYPE_CHECKING:
     import pandas
+
+
+def spell_request(count: int, evidence: Evidence) -> str:
+    """`sample 5 given Wet=true`."""
+    return f"sample {count} given {echo(evidence)}" if evidence else f"sample {count}"
 
 
 class Samples(Result, Mapping[str, NDArray[Any]]):

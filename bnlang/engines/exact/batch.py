@@ -26,9 +26,8 @@ Outcome = TypeVar("Outcome")
 
 CASE = f"{HELPER}case"
 MOST_CASES = 8192  # in one job
-STEP_ENTRIES = (
-    2**15
-)  # in the average tensor of a job: enough to outweigh a call, and few enough for the cache
+# In the average tensor of a job: enough to outweigh a call, and few enough for the cache.
+STEP_ENTRIES = 2**15
 
 
 class _Setup(NamedTuple):
@@ -51,9 +50,9 @@ class _Job(NamedTuple):
 class Batches:
     """Answers a problem for many cases, each of which adds its own observations to the problem's.
 
-    There is at least one case, and every column is a node of the problem.
-    Each method also returns the natural logarithm of each
-    case's probability, which is minus infinity for an impossible case. Plans are kept between calls.
+    There is at least one case, and every column is a node of the problem. Each method also returns the
+    natural logarithm of each case's probability, which is minus infinity for an impossible case. Plans
+    are kept between calls.
     """
 
     def __init__(self, runtime: Runtime) -> None:
@@ -72,9 +71,8 @@ class Batches:
         self._check(count * sum(node.size for node in problem.nodes.values()))
         columns = {**dict.fromkeys(problem.nodes, np.full(count, -1, np.int8)), **columns}
         tables, logs = zip(*self._run(_marginals, problem, columns, count, True), strict=True)
-        return {name: np.concatenate([t[name] for t in tables]) for name in problem.nodes}, np.concatenate(
-            logs
-        )
+        joined = {name: np.concatenate([part[name] for part in tables]) for name in problem.nodes}
+        return joined, np.concatenate(logs)
 
     def counts(self, problem: Problem, columns: Columns, weights: Array) -> tuple[dict[str, Array], Array]:
         """Each node's expected counts, shaped like its table. An impossible case adds nothing."""

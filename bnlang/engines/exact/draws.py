@@ -28,12 +28,13 @@ from bnlang.engines.sampling.steps import (
     Batch,
     Fix,
     Simulation,
+    Stream,
     generator,
 )
 from bnlang.model.network import Network
-from bnlang.model.query import Evidence, echo
+from bnlang.model.query import Evidence
 from bnlang.model.results import Run
-from bnlang.model.samples import Samples
+from bnlang.model.samples import Samples, spell_request
 
 WEIGHTS = 2**18  # worked out at once
 ENGINE = "jointree"
@@ -62,7 +63,7 @@ def blocks(
     room = source.tensors is not None and runtime.fits(8 * size * (len(source.sizes) + 64))
     outcomes = runtime.map(_block, source, jobs, None if room else 1)
     variables = list(network.variables.values())
-    question = f"sample {count}" + (f" given {echo(evidence)}" if evidence else "")
+    question = spell_request(count, evidence)
     for start, columns in zip(starts, outcomes, strict=True):
         made = min(start + size, count)
         runtime.report("sampling", made / max(count, 1))
@@ -90,7 +91,7 @@ def _source(network: Network, evidence: Evidence, count: int, seed: int, runtime
 
 def _block(source: _Source, job: tuple[int, int]) -> list[Array]:
     (index, count), plan = job, source.schedule.plan
-    batch = Batch(count, random := generator(source.seed, 0, index))
+    batch = Batch(count, random := generator(source.seed, Stream.DRAWS, index))
     if source.tensors:
         _descend(plan, source.tensors, batch)
     else:

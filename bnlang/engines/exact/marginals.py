@@ -69,9 +69,8 @@ def marginals(network: Network, query: Query, engine: Engine, runtime: Runtime) 
         (total, sums), places, known = tree.joints(observed), tree.places, tree.factors.known | observed
     else:
         solver = Solver(runtime, engine.order)
-        total, found, known = (_enumerated if engine.name == "enumeration" else _summed)(
-            network, evidence, solver
-        )
+        solve = _enumerated if engine.name == "enumeration" else _summed
+        total, found, known = solve(network, evidence, solver)
         sums = list(found.values())
         places = dict(zip(found, ranges([len(tensor.values) for tensor in sums]), strict=True))
         if observed is not None:

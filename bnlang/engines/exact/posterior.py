@@ -74,11 +74,8 @@ def sum_to(tensor: Tensor, variables: Sequence[Variable]) -> Tensor:
 def probability(network: Network, query: Query, engine: Engine, runtime: Runtime) -> Number | Distribution:
     """P(targets, events | conditions, evidence)."""
     targets, events, conditions, evidence, _ = query
-    variables, solver, name = (
-        conditions + targets,
-        Solver(runtime, engine.order),
-        engine.name or "elimination",
-    )
+    variables, name = conditions + targets, engine.name or "elimination"
+    solver = Solver(runtime, engine.order)
     if len(targets) == 1 and not events and not conditions:
         ratio = normalised(_single(network, targets[0], evidence, engine, solver))
     else:

@@ -46,10 +46,8 @@ class Solver:
             simpler = consistent(factors, keep)
             self.seconds += search.spent + SIMPLIFY_SECONDS * len(factors.tensors) / 4
             if simpler.sizes != factors.sizes:
-                factors, search = (
-                    simpler,
-                    Search(simpler.scopes, simpler.sizes, keep, late, self.order, price),
-                )
+                factors = simpler
+                search = Search(factors.scopes, factors.sizes, keep, late, self.order, price)
         plan = search.improved(runs=1)
         self.seconds += search.spent
         return factors, plan

@@ -155,12 +155,8 @@ class Question:
             else:
                 part = np.full((3, variable.size), -np.inf if run.kept else np.nan)
                 part[:, self.problem.observed[name]] = 0 if run.kept else np.nan
-            yield (
-                name,
-                _distribution(
-                    (variable,), part, Query((variable,), evidence=self.query.evidence), engine, run
-                ),
-            )
+            query = Query((variable,), evidence=self.query.evidence)
+            yield name, _distribution((variable,), part, query, engine, run)
 
 
 def is_helper(name: str) -> bool:

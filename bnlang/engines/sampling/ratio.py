@@ -75,7 +75,7 @@ def exact_logs(weights: Iterable[Any]) -> NDArray[np.float64]:
 
 
 def _batch(columns: Mapping[str, Codes], count: int) -> Batch:
-    batch = Batch(count, generator(0, Stream.DRAWS))  # never used: the draws are made
+    batch = Batch(count, generator(0, Stream.DRAWS))  # its generator is never used: the draws are given
     batch.states = dict(columns)
     return batch
 

@@ -24,9 +24,9 @@ from bnlang.engines.sampling.tally import overall
 from bnlang.engines.sampling.weighted import Weighted
 from bnlang.model import numbers
 from bnlang.model.network import Network
-from bnlang.model.query import Engine, Evidence, Query, echo
+from bnlang.model.query import Engine, Evidence, Query
 from bnlang.model.results import Run
-from bnlang.model.samples import Samples
+from bnlang.model.samples import Samples, spell_request
 from bnlang.model.tables import Floats
 
 
@@ -56,7 +56,7 @@ class Request:
         self.weighing = engine.name in ("likelihood", "importance")
 
     def __str__(self) -> str:
-        return f"sample {self.wanted}" + (f" given {echo(self.evidence)}" if self.evidence else "")
+        return spell_request(self.wanted, self.evidence)
 
     @property
     def query(self) -> Query:

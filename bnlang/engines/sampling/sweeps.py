@@ -98,7 +98,9 @@ def sweep_of(question: Question, engine: Engine, samples: int | None) -> Sweep:
     carried = ancestors(problem, [*problem.observed, *written])
     core = problem._replace(nodes={name: problem.nodes[name] for name in carried})
     jump = propose(question, core) if engine.blocks else None
-    even = 0.0 if jump is None else evenness(jump) if jump.approximate else 1.0
+    even = 0.0
+    if jump is not None:
+        even = evenness(jump) if jump.approximate else 1.0
     followers = [unbiased(network, n, node) for n, node in problem.nodes.items() if n not in core.nodes]
     updates = _updates(core, engine, samples, jumps_mix=even >= UNEVEN)
     return Sweep(core, jump, updates, followers, even)
