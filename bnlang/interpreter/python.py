@@ -68,7 +68,7 @@ class Net:
     """A network with its standing evidence and constants.
 
     `memory` is a limit such as "2G", `seed` serves sampling that names none, and `executor` is a
-    `concurrent.futures.Executor` or a Dask client. Each question takes `given`, `do`, `soft`, `engine`
+    `concurrent.futures.Executor` or a Dask client. Questions take `given`, `do`, `soft`, `engine`
     and the engine's options.
     """
 
