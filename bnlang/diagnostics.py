@@ -146,6 +146,20 @@ class Errors(Error):
         return "\n".join(map(str, self._errors))
 
 
+class placed:
+    """A `with` block that gives errors from code that knows no text their place."""
+
+    def __init__(self, span: Span | None) -> None:
+        self.span = span
+
+    def __enter__(self) -> None:
+        pass
+
+    def __exit__(self, kind: object, error: BaseException | None, traceback: object) -> None:
+        if isinstance(error, Error):
+            error.at(self.span)
+
+
 def raise_any(errors: Sequence[Error]) -> None:
     if errors:
         raise errors[0] if len(errors) == 1 else Errors(errors)

@@ -4,17 +4,15 @@ from collections.abc import Sequence
 from functools import reduce
 from typing import Any
 
-from bnlang import limits
 from bnlang.checker import formulas, operators, options, questions, selection
-from bnlang.checker.scope import Pending, Scope, gather
+from bnlang.checker.scope import Pending, Scope, gather, nested
 from bnlang.checker.terms import Ask, Assignment, Calc, Entries, Known, Term, joined
-from bnlang.diagnostics import Error, QueryError, Span, listing
+from bnlang.diagnostics import QueryError, Span, listing
 from bnlang.model import numbers
 from bnlang.model.formula import CHAINS, COMPARISONS, Const, mentioned
 from bnlang.model.results import Distribution, Factors, Names, Number, Result, Text, Truth
 from bnlang.model.variable import TRUTH, Value, Variable, configurations, spell_value
 from bnlang.syntax import ast
-from bnlang.syntax.parser import too_deep
 
 NOUNS = {
     "number": "a number",
@@ -74,15 +72,8 @@ def kind(term: Term) -> str:
 
 
 def term(scope: Scope, node: ast.Expression, given: ast.Expressions = ()) -> Term:
-    scope.depth += 1
-    try:
-        if scope.depth > 2 * limits.NESTING:
-            raise too_deep(node.span)
+    with nested(scope, node.span):
         return _term(scope, scope.resolve(node), node, given)
-    except Error as error:
-        raise error.at(node.span) from None
-    finally:
-        scope.depth -= 1
 
 
 def _term(scope: Scope, node: ast.Expression, written: ast.Expression, given: ast.Expressions) -> Term:

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from fractions import Fraction
 from functools import reduce
 from itertools import pairwise
-from typing import NamedTuple, TypeAlias
+from typing import Any, NamedTuple, TypeAlias
 
 from bnlang import limits
 from bnlang.checker import formulas, operators, selection
@@ -27,6 +27,11 @@ class Cells(NamedTuple):
     formulas: Sequence[Formula | None]
     spans: Sequence[Span]
     span: Span
+
+    @property
+    def constants(self) -> list[Any]:
+        """The values of a row that mentions no variable."""
+        return [formula.value if isinstance(formula, Const) else None for formula in self.formulas]
 
     def __str__(self) -> str:
         return ", ".join("_" if formula is None else str(formula) for formula in self.formulas)

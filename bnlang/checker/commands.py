@@ -2,10 +2,10 @@
 
 from bnlang.checker import calculations, formulas, options, questions, steps
 from bnlang.checker.context import Context
-from bnlang.checker.scope import Silenced, gather, placed, together
+from bnlang.checker.scope import Silenced, gather, together
 from bnlang.checker.state import State
 from bnlang.checker.terms import Ask, Calc, Calculation, Known, Term, Tolerance, leaves
-from bnlang.diagnostics import FileError, ParseError, QueryError, Span, listing
+from bnlang.diagnostics import FileError, ParseError, QueryError, Span, listing, placed
 from bnlang.model import graph
 from bnlang.model.formula import COMPARISONS, Is
 from bnlang.model.query import Do, Engine, Query, involved
@@ -144,7 +144,7 @@ def sample(context: Context, node: ast.Sample, explain: bool = False) -> None:
     allow(clauses, "given", "using", *["to"] * (not explain))
     with placed(node.size.span):
         size = options.whole(formulas.number(context.scope, node.size), least=0)
-    evidence = questions.evidence(context.scope, clauses.given) if clauses.given else ()
+    evidence = questions.evidence(context.scope, clauses.given)
     engine = context.engine(clauses.using)
     with placed(clauses.using.span if clauses.using else span):
         options.check_for_drawing(engine, size)
@@ -188,7 +188,7 @@ def show(context: Context, node: ast.Show) -> None:
 
 def draw(context: Context, node: ast.Draw) -> None:
     allow(node.clauses, "given", "using", *["to"] * (node.path is None))
-    evidence = questions.evidence(context.scope, node.clauses.given) if node.clauses.given else ()
+    evidence = questions.evidence(context.scope, node.clauses.given)
     target = node.path or node.clauses.to
     action = steps.Draw(evidence, context.engine(node.clauses.using), context.output(target))
     context.emit((target or node).span, action)

@@ -6,11 +6,11 @@ from pathlib import Path
 from typing import Any, NamedTuple, Protocol
 
 from bnlang.checker import formulas, options
-from bnlang.checker.scope import NotYet, Scope, placed
+from bnlang.checker.scope import NotYet, Scope
 from bnlang.checker.state import State
 from bnlang.checker.steps import Action, Change, Step
 from bnlang.checker.tables import Tables
-from bnlang.diagnostics import Error, FileError, ModelError, Source, Span
+from bnlang.diagnostics import FileError, ModelError, Source, Span, placed
 from bnlang.model.network import Network
 from bnlang.model.query import Engine
 from bnlang.syntax import ast
@@ -55,10 +55,8 @@ class Context:
 
     def change(self, span: Span, method: Callable[..., None], *arguments: Any) -> None:
         """Change the checker's own state now, and the session's when the program runs."""
-        try:
+        with placed(span):
             method(self.scope.state, *arguments)
-        except Error as error:
-            raise error.at(span) from None
         self.steps.append(Step(span, Change(method, arguments)))
 
     def path(self, node: ast.Name) -> Path:

@@ -9,11 +9,11 @@ from bnlang import limits
 from bnlang.checker import commands, formulas, operators, options, tables
 from bnlang.checker.context import Clash, Context
 from bnlang.checker.definitions import definition
-from bnlang.checker.scope import NotYet, Pending, Scope, gather, placed
+from bnlang.checker.scope import NotYet, Pending, Scope, gather
 from bnlang.checker.state import Constant, State
 from bnlang.checker.steps import Bind, ExplainCluster, Learn
 from bnlang.checker.terms import Term
-from bnlang.diagnostics import LimitError, ModelError, QueryError, Span, listing
+from bnlang.diagnostics import LimitError, ModelError, QueryError, Span, listing, placed
 from bnlang.model.formula import Const
 from bnlang.model.results import Result
 from bnlang.model.tables import Cpd, Table

@@ -8,8 +8,8 @@ from numpy.typing import NDArray
 
 from bnlang import limits
 from bnlang.checker import cells, formulas, operators, selection
-from bnlang.checker.scope import Scope, gather, placed
-from bnlang.diagnostics import ModelError, listing
+from bnlang.checker.scope import Scope, gather
+from bnlang.diagnostics import ModelError, listing, placed
 from bnlang.model.formula import Const
 from bnlang.model.tables import Definition, Gate
 from bnlang.model.tabulation import possible_values, tabulate
@@ -85,5 +85,4 @@ def _effect(scope: Scope, child: Variable, item: ast.Pair) -> NDArray[Any]:
     row = cells.read(scope, child, (item.value,))
     if not all(formula is None or isinstance(formula, Const) for formula in row.formulas):
         raise ModelError("a cause's probability cannot depend on a variable", "write a number", row.span)
-    values: list[Any] = [formula.value if isinstance(formula, Const) else None for formula in row.formulas]
-    return np.array(cells.distribution(row, values, f"the cause {item.key.span.text}"), object)
+    return np.array(cells.distribution(row, row.constants, f"the cause {item.key.span.text}"), object)

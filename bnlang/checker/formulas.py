@@ -10,31 +10,23 @@ from math import prod
 
 from bnlang import limits
 from bnlang.checker import operators
-from bnlang.checker.scope import NotYet, Pending, Scope, gather
+from bnlang.checker.scope import NotYet, Pending, Scope, gather, nested
 from bnlang.checker.terms import Known
-from bnlang.diagnostics import Error, LimitError, QueryError, UnknownName, listing
+from bnlang.diagnostics import LimitError, QueryError, UnknownName, listing, placed
 from bnlang.model import numbers
 from bnlang.model.formula import Const, Formula, Is, Var, mentioned
 from bnlang.model.numbers import Real
 from bnlang.model.results import MostProbable, Names, Number, Truth
 from bnlang.model.variable import BOOLEAN, Value, Variable, quote, quote_state
 from bnlang.syntax import ast
-from bnlang.syntax.parser import too_deep
 
 
 def formula(scope: Scope, node: ast.Expression, expected: Variable | None = None) -> Formula:
     """With `expected`, the formula gives a state of that variable, whose states therefore come first."""
-    scope.depth += 1
-    try:
-        if scope.depth > 2 * limits.NESTING:
-            raise too_deep(node.span)
+    with nested(scope, node.span):
         if expected and (state := state_named(scope, expected, node)) is not None:
             return Const(expected.values[state])
         return _formula(scope, scope.resolve(node), expected)
-    except Error as error:
-        raise error.at(node.span) from None
-    finally:
-        scope.depth -= 1
 
 
 def _formula(scope: Scope, node: ast.Expression, expected: Variable | None) -> Formula:
@@ -124,10 +116,8 @@ def _equality(scope: Scope, node: ast.Operation, left: ast.Expression, right: as
     subject = first.variable if isinstance(first, Var) else None
     second = formula(scope, right, subject)
     if subject and isinstance(second, Const):
-        try:
+        with placed(right.span):
             state = subject.index(second.value)
-        except Error as error:
-            raise error.at(right.span) from None
         if node.operator == "=":
             return Is(subject, state)
         second = Const(subject.values[state])
@@ -231,8 +221,7 @@ def name_of(scope: Scope, node: ast.Reference) -> str:
 
 
 def variable_named(scope: Scope, node: ast.Expression) -> Variable | None:
-    if not (isinstance(node, ast.Name) and scope.constant(node) is None):
-        node = scope.resolve(node)
+    node = scope.resolve(node)
     return scope.lookup(name_of(scope, node)) if isinstance(node, ast.Name | ast.Indexed) else None
 
 
@@ -273,7 +262,7 @@ def members(scope: Scope, node: ast.Expression) -> list[ast.Expression]:
 
 def _answered(scope: Scope, node: ast.Expression) -> list[ast.Expression] | None:
     """The items of an answer that is a list: a set of variables, or the most probable states."""
-    answer = node.value if isinstance(node, ast.Literal) else scope.constant(node)
+    answer = node.value if isinstance(node, ast.Literal) else None
     if isinstance(node, ast.Call) and operators.QUESTIONS.get(node.name.text) == "set":
         from bnlang.engines.structure import relatives
 
@@ -293,11 +282,10 @@ def expand(scope: Scope, nodes: Iterable[ast.Expression], splice: bool = False) 
     """The items of a list, with ranges spelt out. With `splice`, so are the lists inside it."""
     items: list[ast.Expression] = []
     for node in nodes:
-        added = splice and isinstance(node, ast.Call) and node.name.text in scope.functions
-        meant = scope.resolve(node) if added else scope.constant(node) or node
-        if splice and isinstance(meant, ast.List):
-            items += members(scope, node)
-        elif splice and (answered := _answered(scope, scope.resolve(node) if added else node)) is not None:
+        meant = scope.resolve(node) if splice else None
+        if isinstance(meant, ast.List):
+            items += expand(scope, meant.items)
+        elif meant is not None and (answered := _answered(scope, meant)) is not None:
             items += answered
         elif isinstance(node, ast.Name | ast.Number):
             items.append(node)

@@ -8,8 +8,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from bnlang.checker import formulas, selection
-from bnlang.checker.scope import Scope, gather, placed
-from bnlang.diagnostics import ModelError, Span, counted, listing, raise_any
+from bnlang.checker.scope import Scope, gather
+from bnlang.diagnostics import ModelError, Span, counted, listing, placed, raise_any
 from bnlang.model.variable import Variable, configurations, quote_state, row_label
 from bnlang.syntax import ast
 

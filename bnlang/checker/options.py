@@ -11,8 +11,8 @@ import numpy as np
 
 from bnlang.checker import formulas, operators, selection
 from bnlang.checker.cells import SLACK
-from bnlang.checker.scope import Scope, gather, placed
-from bnlang.diagnostics import QueryError, UnknownName, listing, suggest
+from bnlang.checker.scope import Scope, gather
+from bnlang.diagnostics import QueryError, UnknownName, listing, placed, suggest
 from bnlang.model import numbers
 from bnlang.model.network import Network
 from bnlang.model.query import HEURISTICS, Engine

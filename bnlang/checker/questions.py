@@ -5,9 +5,9 @@ from fractions import Fraction
 
 from bnlang import limits
 from bnlang.checker import formulas, operators, options, selection
-from bnlang.checker.scope import Scope, gather, placed, together
+from bnlang.checker.scope import Scope, gather, together
 from bnlang.checker.terms import Ask
-from bnlang.diagnostics import LimitError, QueryError, Span, listing
+from bnlang.diagnostics import LimitError, QueryError, Span, listing, placed
 from bnlang.model import numbers
 from bnlang.model.formula import Formula, Is
 from bnlang.model.query import Do, Engine, Evidence, Finding, Query, Soft
@@ -114,7 +114,8 @@ def after_bar(scope: Scope, nodes: Iterable[ast.Expression]) -> tuple[tuple[Vari
 def evidence(scope: Scope, nodes: ast.Expressions) -> Evidence:
     """Findings, where no variable may range."""
     conditions, findings = after_bar(scope, nodes)
-    check_fixed(conditions, nodes[0].span.to(nodes[-1].span))
+    if conditions:
+        check_fixed(conditions, nodes[0].span.to(nodes[-1].span))
     return findings
 
 

@@ -7,11 +7,12 @@ from typing import Any, TypeAlias, TypeVar
 from bnlang import limits
 from bnlang.checker.state import Constant, State
 from bnlang.checker.terms import Term
-from bnlang.diagnostics import Error, Span, UnknownName, raise_any, suggest
+from bnlang.diagnostics import Error, Span, UnknownName, placed, raise_any, suggest
 from bnlang.model.network import Network
 from bnlang.model.results import Result
 from bnlang.model.variable import Variable, quote
 from bnlang.syntax import ast
+from bnlang.syntax.parser import too_deep
 
 Item = TypeVar("Item")
 Checked = TypeVar("Checked")
@@ -116,18 +117,20 @@ class Scope:
         return UnknownName(f"there is no {what} {quote(name)}", hint, span)
 
 
-class placed:
-    """A `with` block that gives errors from the model, which knows no text, their place."""
+class nested(placed):
+    """A `with` block for checking what is inside a node, up to the limit on nesting."""
 
-    def __init__(self, span: Span) -> None:
-        self.span = span
+    def __init__(self, scope: Scope, span: Span) -> None:
+        if scope.depth >= 2 * limits.NESTING:
+            raise too_deep(span)
+        self.scope, self.span = scope, span
 
     def __enter__(self) -> None:
-        pass
+        self.scope.depth += 1
 
     def __exit__(self, kind: object, error: BaseException | None, traceback: object) -> None:
-        if isinstance(error, Error):
-            error.at(self.span)
+        self.scope.depth -= 1
+        super().__exit__(kind, error, traceback)
 
 
 def gather(check: Callable[[Item], Checked], items: Iterable[Item]) -> list[Checked]:

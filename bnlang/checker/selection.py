@@ -3,8 +3,8 @@
 from collections.abc import Iterable
 
 from bnlang.checker.formulas import event, formula, state_named
-from bnlang.checker.scope import Scope, placed
-from bnlang.diagnostics import QueryError
+from bnlang.checker.scope import Scope
+from bnlang.diagnostics import QueryError, placed
 from bnlang.model.formula import Const, Is, Op, mentioned
 from bnlang.model.tabulation import tabulate
 from bnlang.model.variable import Variable

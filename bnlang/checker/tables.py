@@ -14,7 +14,7 @@ from bnlang.checker.cells import Cells, Probabilities
 from bnlang.checker.scope import Scope, gather
 from bnlang.diagnostics import Error, ModelError, Span, listing, raise_any
 from bnlang.model import numbers
-from bnlang.model.formula import Const, mentioned
+from bnlang.model.formula import mentioned
 from bnlang.model.tables import Table, as_fractions, check_size
 from bnlang.model.tabulation import tabulate
 from bnlang.model.variable import Variable, configurations, row_label
@@ -22,7 +22,6 @@ from bnlang.syntax import ast
 from bnlang.syntax.parser import parse_rows
 
 Body: TypeAlias = ast.Rows | ast.PlainRows
-Finish: TypeAlias = Callable[[Cells, Sequence[Any], str], Probabilities]
 
 
 class _Built(NamedTuple):
@@ -89,7 +88,7 @@ def _conditional(
             f"{child} has no parents, so its table has no labelled rows", hint, body.rows[0].span
         )
     patterns, rows, entries = _fill(
-        scope, str(child), parents, body, lambda row: _cells(scope, child, parents, row), cells.distribution
+        scope, str(child), parents, body, lambda row: _cells(scope, child, parents, row)
     )
     if not any(map(_variables, rows)):
         return entries, None
@@ -134,7 +133,6 @@ def _fill(
     parents: Sequence[Variable],
     body: ast.Rows,
     read: Callable[[ast.Row], Cells],
-    finish: Finish,
 ) -> tuple[list[labels.Pattern], list[Cells], NDArray[Any]]:
     """The rows' labels and cells, and the full table. Mistakes in labels and in cells are told together."""
     errors: list[Error] = []
@@ -154,11 +152,10 @@ def _fill(
         row = read(written)
         if not _variables(row):
             label = written.labels[0].span.to(written.labels[-1].span).text if written.labels else None
-            values = [formula.value if isinstance(formula, Const) else None for formula in row.formulas]
             place = f"the row {label} of {name}" if label else f"the table of {name}"
-            found, which = [finish(row, values, place)], 0
+            found, which = [cells.distribution(row, row.constants, place)], 0
         elif governed:
-            found, which = _evaluated(row, name, parents, governed[index], finish)
+            found, which = _evaluated(row, name, parents, governed[index])
         if governed:
             rows = governed[index]
             mine = np.array([outcomes.setdefault(each, len(outcomes)) for each in found])[which]
@@ -178,7 +175,7 @@ def _fill(
 
 
 def _evaluated(
-    row: Cells, name: str, parents: Sequence[Variable], rows: NDArray[np.intp], finish: Finish
+    row: Cells, name: str, parents: Sequence[Variable], rows: NDArray[np.intp]
 ) -> tuple[list[Probabilities], Any]:
     """The distinct outcomes of a row of formulas, and which of them each of `rows` has."""
     tables = [tabulate(formula) for formula in row.formulas if formula is not None]
@@ -195,7 +192,9 @@ def _evaluated(
         if None in stated:
             hint = "guard it with if(condition, value, otherwise), or give that row its own numbers"
             raise ModelError(f"the formula has no value in {label}", hint, row.span)
-        found.append(finish(row, [None if f is None else stated.pop(0) for f in row.formulas], label))
+        found.append(
+            cells.distribution(row, [None if f is None else stated.pop(0) for f in row.formulas], label)
+        )
     return found, combination
 
 
@@ -222,7 +221,7 @@ def joint(scope: Scope, variables: Sequence[Variable], body: Body) -> list[Table
             raise ModelError("each row of a joint table has its states and one number", hint, row.span)
         return Cells([formula, None], [row.cells[0].span] * 2, row.span)
 
-    mass = as_fractions(_fill(scope, name, variables, rows, read, cells.distribution)[2][:, 0])
+    mass = as_fractions(_fill(scope, name, variables, rows, read)[2][:, 0])
     if abs((total := mass.sum()) - 1) > cells.SLACK:
         message = f"the joint table of {name} sums to {numbers.show(total, 8)}, not 1"
         raise ModelError(message, "its entries must add up to 1 all together", rows.span)

@@ -4,8 +4,7 @@ from pathlib import Path
 
 from bnlang import limits
 from bnlang.checker.context import Context, Model
-from bnlang.checker.scope import placed
-from bnlang.diagnostics import LimitError, ModelError, Source, Span, UnknownName, listing, suggest
+from bnlang.diagnostics import LimitError, ModelError, Source, Span, UnknownName, listing, placed, suggest
 from bnlang.model.variable import quote, string
 from bnlang.syntax import ast
 

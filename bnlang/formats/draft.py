@@ -7,7 +7,7 @@ from typing import NamedTuple, TypeVar
 import numpy as np
 
 from bnlang import limits
-from bnlang.diagnostics import Error, FileError, LimitError, Source, Span, listing, raise_any, suggest
+from bnlang.diagnostics import Error, FileError, LimitError, Source, Span, listing, placed, raise_any, suggest
 from bnlang.model.network import Network
 from bnlang.model.tables import Cpd, Floats, Table, check_size, one_hot
 from bnlang.model.variable import Variable, quote, row_label
@@ -105,10 +105,8 @@ class Draft:
         if self._states > len(self.source.text) + limits.STATES:  # a count alone can stand for many
             hint = "check the counts of states; the file may have been cut short"
             raise LimitError("this file declares more states than its tables could cover", hint, span)
-        try:
+        with placed(span):
             self.network.declare(Variable(name, [state or str(index) for index, state in enumerate(states)]))
-        except Error as error:
-            raise error.at(span) from None
         self._declarations[name] = span
         self._most_words = max(self._most_words, min(name.count(" ") + 1, WORDS))
 
@@ -145,10 +143,8 @@ class Draft:
         return family
 
     def _reserve(self, family: Family) -> None:
-        try:
+        with placed(family.span):
             check_size(family.child, family.parents)
-        except Error as error:
-            raise error.at(family.span) from None
         self._entries += family.entries
         if self._entries > ENTRIES:
             raise LimitError(f"the tables have more than {ENTRIES:,} entries", "split the model", family.span)
@@ -183,10 +179,8 @@ class Draft:
         self.table(family, one_hot(np.array(states), family.child.size))
 
     def add(self, cpd: Cpd, span: Span) -> None:
-        try:
+        with placed(span):
             self.network.set_table(cpd)
-        except Error as error:
-            raise error.at(span) from None
 
     def check_rows(
         self, rows: Floats, name: Callable[[int], str], place: Callable[[int], Span], weights: bool = False

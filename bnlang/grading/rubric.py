@@ -23,6 +23,7 @@ from bnlang.diagnostics import (
     Span,
     UnknownName,
     listing,
+    placed,
     raise_any,
     suggest,
 )
@@ -344,9 +345,6 @@ class _Author(Examiner):
         items = listed.items if isinstance(listed, ast.List) else (listed,)
         names = tuple(self._word(item) for item in items)
         for name, item in zip(names, items, strict=True):
-            try:
-                with files.reading(self.files.locate(name, True, self.folder)):
-                    pass
-            except Error as error:
-                raise error.at(item.span) from None
+            with placed(item.span), files.reading(self.files.locate(name, True, self.folder)):
+                pass
         return names

@@ -29,11 +29,7 @@ def _checked(size: int) -> int:
 
 
 def entries(table: Distribution) -> list[Number]:
-    found = [Number(table.entry(row), None, table.engine, table.run) for row in range(_checked(len(table)))]
-    for number, bounds in zip(found, [] if table.bounds is None else table.bounds.T.tolist(), strict=False):
-        if number.value is not None:
-            number.bounds = numbers.scaled(bounds[0]), numbers.scaled(bounds[1]), numbers.scaled(bounds[2])
-    return found
+    return list(map(table.number, range(_checked(len(table)))))
 
 
 def table_of(variables: tuple[Variable, ...], cells: Sequence[Number], conditions: int = 0) -> Distribution:

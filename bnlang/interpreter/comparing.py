@@ -104,10 +104,8 @@ def _entry(answer: Answer, cell: int) -> Number:
         if cell < len(table):
             break
         cell -= len(table)
-    entry = Number(table.entry(cell), row_label(table.variables, cell))
-    if table.bounds is not None and not np.isnan(table.bounds[:, cell]).any():
-        error, low, high = map(numbers.scaled, table.bounds[:, cell])
-        entry.bounds = error, low, high
+    entry = table.number(cell)
+    entry.question = row_label(table.variables, cell)
     return entry
 
 

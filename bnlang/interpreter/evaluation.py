@@ -8,7 +8,7 @@ from typing import Any
 from bnlang.checker.commands import EXPLAINED
 from bnlang.checker.state import State
 from bnlang.checker.terms import Ask, Assignment, Calc, Calculation, Entries, Known, Term, Tolerance, leaves
-from bnlang.diagnostics import Error, Span
+from bnlang.diagnostics import Span, placed
 from bnlang.engines.runtime import Runtime
 from bnlang.interpreter import answers, arithmetic, showing
 from bnlang.model import numbers
@@ -69,12 +69,10 @@ class Evaluation:
             return term.result
         if isinstance(term, Entries):
             return arithmetic.table_of(term.variables, [self._value(entry) for entry in term.operands])
-        try:
+        with placed(term.span):
             if isinstance(term, Ask):
                 return answers.answer(self.network, self.engine, self.runtime, term)
             result = copy(self._calculated(term))
-        except Error as error:
-            raise error.at(term.span) from None
         result.question = term
         return result
 

@@ -1,14 +1,12 @@
 """A session: the one path from text to results, for files, the prompt, Python and the grader."""
 
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterable, Iterator
 from copy import copy
 from pathlib import Path
 
 from bnlang import files
 from bnlang.checker import steps
-from bnlang.checker.context import Files
-from bnlang.checker.program import Checker, Handler
-from bnlang.checker.scope import Function
+from bnlang.checker.program import Checker
 from bnlang.checker.state import State
 from bnlang.checker.steps import Step
 from bnlang.diagnostics import Error, LimitError, Source, Span
@@ -24,21 +22,12 @@ from bnlang.syntax.parser import Program, parse
 
 
 class Session:
-    """`functions` and `statements` extend the language, and `files` decides what a program may read."""
-
-    def __init__(
-        self,
-        runtime: Runtime | None = None,
-        files: Files | None = None,
-        functions: Mapping[str, Function] | None = None,
-        statements: Mapping[type, Handler] | None = None,
-    ) -> None:
-        self.state, self.runtime, self.files = State(), runtime or Runtime(), files or Disk()
-        self.functions, self.statements = functions, statements
+    def __init__(self, runtime: Runtime | None = None) -> None:
+        self.state, self.runtime, self.files = State(), runtime or Runtime(), Disk()
 
     def check(self, program: Program, prompt: bool = False) -> list[Step]:
         """The steps of a program, or all of its mistakes. Nothing runs."""
-        return Checker(self.state, self.files, prompt, self.functions, self.statements).check(program)
+        return Checker(self.state, self.files, prompt).check(program)
 
     def execute(self, source: Source, prompt: bool = False) -> Iterator[Result]:
         """Check a text, then run it. At the prompt, `query` may be left out and a table may be replaced."""
@@ -171,7 +160,6 @@ class Session:
 
                 query = state.completed(query)
                 comparison = compare(network, query, engine, runtime, curves=to is not None)
-                comparison.question = query
                 yield comparison
                 if to:
                     Result.export(comparison, to)

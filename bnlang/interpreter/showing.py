@@ -21,7 +21,7 @@ from bnlang.model.results import (
     Truth,
 )
 from bnlang.model.tables import Cpd, Definition, Gate, Table
-from bnlang.model.variable import Variable, configurations, quote, quote_state, row_states, spell_value
+from bnlang.model.variable import Variable, configurations, quote, quote_state, row_names, spell_value
 
 EXPANDED = 1024  # rows up to which a gate or a definition is also shown as a table
 ROWS = 10_000  # rows shown of any table
@@ -67,13 +67,7 @@ def _table(cpd: Cpd) -> Iterator[Block]:
         if count > EXPANDED:
             return
     rows = [
-        [
-            *(
-                quote_state(p.states[s])
-                for p, s in zip(cpd.parents, row_states(cpd.parents, row), strict=True)
-            ),
-            *map(numbers.show, entries),
-        ]
+        [*row_names(cpd.parents, row), *map(numbers.show, entries)]
         for row, entries in enumerate(cpd.floats[:ROWS].tolist())
     ]
     yield Grid([*map(str, cpd.parents), *map(cpd.child.label, range(cpd.child.size))], rows)

@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterator, Mapping, Sequence
 from decimal import Decimal
 from itertools import product
 from pathlib import Path
-from typing import Any, ClassVar, NamedTuple
+from typing import Any, ClassVar, NamedTuple, TypeVar
 
 import numpy as np
 from numpy.typing import NDArray
@@ -15,6 +15,8 @@ from bnlang.model import numbers
 from bnlang.model.numbers import Real
 from bnlang.model.tables import Floats
 from bnlang.model.variable import Variable, configurations, quote
+
+Part = TypeVar("Part")
 
 
 class Result:
@@ -136,6 +138,14 @@ class Distribution(Result, Mapping[Any, float]):
             return None
         return numbers.scaled(self.mantissas[row], 0 if self.exponents is None else self.exponents[row])
 
+    def number(self, row: int) -> Number:
+        """One entry, with its bounds if it is an estimate."""
+        found = Number(self.entry(row), None, self.engine, self.run)
+        if found.value is not None and self.bounds is not None and not np.isnan(self.bounds[:, row]).any():
+            error, low, high = map(numbers.scaled, self.bounds[:, row])
+            found.bounds = error, low, high
+        return found
+
     def rows(self) -> Iterator[tuple[str, ...]]:
         return product(*(variable.states for variable in self.variables))
 
@@ -171,12 +181,26 @@ class MissingKey(UnknownName, KeyError):
     """A look-up in a result, of a variable or state that it does not hold."""
 
 
-def missing_variable(name: str, names: Mapping[str, object]) -> MissingKey:
-    hint = suggest(str(name), names, f"it holds {listing(map(quote, names))}")
-    return MissingKey(f"this result has no variable {quote(str(name))}", hint)
+class ByVariable(Result, Mapping[str, Part]):
+    """A result that holds something for each variable, by name."""
+
+    def __init__(self, parts: Mapping[str, Part]) -> None:
+        self._parts = parts
+
+    def __getitem__(self, name: str) -> Part:
+        if name not in self._parts:
+            hint = suggest(str(name), self._parts, f"it holds {listing(map(quote, self._parts))}")
+            raise MissingKey(f"this result has no variable {quote(str(name))}", hint)
+        return self._parts[name]
+
+    def __iter__(self) -> Iterator[str]:
+        return iter(self._parts)
+
+    def __len__(self) -> int:
+        return len(self._parts)
 
 
-class Marginals(Result, Mapping[str, Distribution]):
+class Marginals(ByVariable[Distribution]):
     """Every variable's posterior, by name."""
 
     kind = "marginals"
@@ -184,18 +208,8 @@ class Marginals(Result, Mapping[str, Distribution]):
     def __init__(
         self, posteriors: Mapping[str, Distribution], question: object, engine: str, run: Run | None = None
     ) -> None:
-        self.posteriors, self.question, self.engine, self.run = posteriors, question, engine, run
-
-    def __getitem__(self, name: str) -> Distribution:
-        if name not in self.posteriors:
-            raise missing_variable(name, self.posteriors)
-        return self.posteriors[name]
-
-    def __iter__(self) -> Iterator[str]:
-        return iter(self.posteriors)
-
-    def __len__(self) -> int:
-        return len(self.posteriors)
+        super().__init__(posteriors)
+        self.question, self.engine, self.run = question, engine, run
 
 
 class Candidate(NamedTuple):

@@ -1,7 +1,7 @@
 """The result of `sample`."""
 
 import math
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Sequence
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 
 from bnlang.diagnostics import SetupError
 from bnlang.model.query import Evidence, echo
-from bnlang.model.results import Result, Run, missing_variable
+from bnlang.model.results import ByVariable, Run
 from bnlang.model.tables import Floats
 from bnlang.model.variable import Variable
 
@@ -22,7 +22,7 @@ def spell_request(count: int, evidence: Evidence) -> str:
     return f"sample {count} given {echo(evidence)}" if evidence else f"sample {count}"
 
 
-class Samples(Result, Mapping[str, NDArray[Any]]):
+class Samples(ByVariable[NDArray[Any]]):
     """Rows of samples, held as a column of state codes for each variable.
 
     Weights are kept as natural logarithms, so that they cannot underflow.
@@ -42,6 +42,7 @@ class Samples(Result, Mapping[str, NDArray[Any]]):
         self.variables, self.question, self.engine = tuple(variables), question, engine
         self.columns = {variable.name: column for variable, column in zip(variables, columns, strict=True)}
         self.run, self.log_weights = run, log_weights
+        super().__init__(self.columns)
 
     @property
     def weights(self) -> Floats | None:
@@ -72,14 +73,3 @@ class Samples(Result, Mapping[str, NDArray[Any]]):
         while name in self.columns:
             name += "_"
         return name
-
-    def __getitem__(self, name: str) -> NDArray[Any]:
-        if name not in self.columns:
-            raise missing_variable(name, self.columns)
-        return self.columns[name]
-
-    def __iter__(self) -> Iterator[str]:
-        return iter(self.columns)
-
-    def __len__(self) -> int:
-        return len(self.columns)

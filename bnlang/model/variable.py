@@ -147,6 +147,11 @@ def row_states(variables: Sequence[Variable], row: int) -> list[int]:
     return states[::-1]
 
 
+def row_names(variables: Sequence[Variable], row: int) -> list[str]:
+    """The states in a row, as the language writes them."""
+    return [quote_state(v.states[s]) for v, s in zip(variables, row_states(variables, row), strict=True)]
+
+
 def row_label(variables: Sequence[Variable], row: int) -> str:
     """`Rain=true, Wind=low`."""
     return ", ".join(map(Variable.label, variables, row_states(variables, row)))

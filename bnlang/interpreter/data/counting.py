@@ -10,7 +10,7 @@ from bnlang.model import numbers
 from bnlang.model.document import Block, Document, Grid, Heading, Paragraph
 from bnlang.model.query import Query
 from bnlang.model.tables import Floats
-from bnlang.model.variable import quote_state, row_states
+from bnlang.model.variable import quote_state, row_names
 
 MOST_TABLES = 50
 MOST_ENTRIES = 200  # of one table
@@ -48,7 +48,7 @@ def _entries(family: Family, counts: Floats, laplace: Fraction, expected: bool) 
     child, parents = family
     spell = _rounded if expected else figures.short
     for row in range(len(counts)):
-        labels = [quote_state(p.states[s]) for p, s in zip(parents, row_states(parents, row), strict=True)]
+        labels = row_names(parents, row)
         cells = exactly(counts[row]).tolist()
         total, k = sum(cells), figures.short(laplace)
         for state, count in zip(child.states, cells, strict=True):
