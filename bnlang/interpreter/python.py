@@ -10,6 +10,7 @@ from bnlang.checker.terms import Ask
 from bnlang.diagnostics import Source
 from bnlang.interpreter import answers, arguments, showing
 from bnlang.interpreter.arguments import File, Given, Names
+from bnlang.interpreter.evaluation import complete
 from bnlang.interpreter.session import Session
 from bnlang.model.formula import Formula
 from bnlang.model.pictures import Picture
@@ -222,9 +223,8 @@ class Net:
 
     def _ask(self, ask: Ask, given: Any, how: dict[str, Any]) -> Result:
         state, (conditions, evidence, engine) = self.session.state, self._stated(given, how)
-        ask = ask._replace(
-            query=state.completed(ask.query._replace(conditions=conditions, evidence=evidence))
-        )
+        stated = ask._replace(query=ask.query._replace(conditions=conditions, evidence=evidence))
+        ask = cast(Ask, complete(state, stated))
         questions.check_answerable(ask, engine)
         return answers.answer(state.network, engine, self.session.runtime, ask)
 

@@ -3,6 +3,7 @@
 import math
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from decimal import Decimal
+from functools import cached_property
 from itertools import product
 from pathlib import Path
 from typing import Any, ClassVar, NamedTuple, TypeVar
@@ -138,11 +139,20 @@ class Distribution(Result, Mapping[Any, float]):
             return None
         return numbers.scaled(self.mantissas[row], 0 if self.exponents is None else self.exponents[row])
 
+    @cached_property
+    def known_bounds(self) -> list[list[float]]:
+        """Each row's standard error and interval. They are NaN where unknown, or too small for floats."""
+        if self.bounds is None:
+            return [[math.nan] * 3] * len(self)
+        lost = (self.bounds[2] == 0) & (self.mantissas > 0)
+        rows: list[list[float]] = np.where(lost, math.nan, self.bounds).T.tolist()
+        return rows
+
     def number(self, row: int) -> Number:
-        """One entry, with its bounds if it is an estimate."""
-        found = Number(self.entry(row), None, self.engine, self.run)
-        if found.value is not None and self.bounds is not None and not np.isnan(self.bounds[:, row]).any():
-            error, low, high = map(numbers.scaled, self.bounds[:, row])
+        """One entry, with its bounds if they are known."""
+        found, bounds = Number(self.entry(row), None, self.engine, self.run), self.known_bounds[row]
+        if found.value is not None and not any(map(math.isnan, bounds)):
+            error, low, high = map(numbers.scaled, bounds)
             found.bounds = error, low, high
         return found
 

@@ -14,7 +14,7 @@ from bnlang.model.pictures import Picture
 from bnlang.model.results import Distribution, Result
 from bnlang.model.samples import Samples
 from bnlang.model.variable import Variable, configurations, quote, row_label, string
-from bnlang.render.figures import bounds, entries, figure, interval, provenance, weights
+from bnlang.render.figures import entries, figure, interval, provenance, weights
 from bnlang.render.table import Column, Table
 
 
@@ -113,7 +113,9 @@ def _entries(labels: list[Column], tables: Sequence[Distribution], question: str
     figures = [figure(value) for table in tables for value in entries(table)]
     columns = [*labels, Column("P" if probable else "value", figures)]
     if any(table.bounds is not None for table in tables):
-        ends = ["" if math.isnan(low) else interval(low, high) for t in tables for _, low, high in bounds(t)]
+        ends = [
+            "" if math.isnan(low) else interval(low, high) for t in tables for _, low, high in t.known_bounds
+        ]
         columns.append(Column("95% interval", ends))
     return Table(columns, values if probable else None)
 

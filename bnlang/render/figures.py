@@ -1,6 +1,5 @@
 """The numbers of a result, spelt in bulk. Those too small for a float are spelt from their exact value."""
 
-import math
 import sys
 from collections.abc import Callable
 from decimal import Decimal
@@ -47,15 +46,6 @@ def entries(table: Distribution) -> list[Real | float | None]:
         for row in np.flatnonzero(table.array < SMALLEST).tolist():
             values[row] = table.entry(row)
     return values
-
-
-def bounds(table: Distribution) -> list[list[float]]:
-    """Each row's standard error and interval. They are NaN where unknown, or where floats have lost them."""
-    if table.bounds is None:
-        return [[math.nan] * 3] * len(table)
-    lost = (table.bounds[2] == 0) & (table.mantissas > 0)
-    rows: list[list[float]] = np.where(lost, math.nan, table.bounds).T.tolist()
-    return rows
 
 
 def weights(title: str, log_weights: Floats, spell: Callable[[Real | float], str]) -> Column:

@@ -19,7 +19,7 @@ from bnlang.model.pictures import Comparison, Picture
 from bnlang.model.results import Distribution, Result
 from bnlang.model.samples import Samples
 from bnlang.model.variable import Variable
-from bnlang.render.figures import SMALLEST, bounds, entries, weights
+from bnlang.render.figures import SMALLEST, entries, weights
 from bnlang.render.table import Column, joined
 
 Fields: TypeAlias = dict[str, str]  # each value is already JSON
@@ -129,7 +129,7 @@ def _distribution(table: Distribution) -> Fields:
         for states, value in zip(table.rows(), entries(table), strict=True)
     ]
     if table.bounds is not None:
-        rows = [row | _bounds(known) for row, known in zip(rows, bounds(table), strict=True)]
+        rows = [row | _bounds(known) for row, known in zip(rows, table.known_bounds, strict=True)]
     conditions = {"conditions": str(table.conditions)} if table.conditions else {}
     return _variables(table.variables) | conditions | {"rows": _list(map(_object, rows))} | _run(table.run)
 

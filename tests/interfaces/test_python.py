@@ -87,6 +87,11 @@ def test_run_shares_its_state_with_the_methods(net):
     assert dict(answer) == dict(net.posterior("Rain")) == pytest.approx({"true": RAIN, "false": 1 - RAIN})
 
 
+def test_a_graph_question_does_not_echo_the_standing_evidence(net):
+    net.run("observe +Wet")
+    assert net.parents("Rain").query == "parents(Rain)"
+
+
 def test_save_load_and_learn(net, tmp_path):
     net.save(tmp_path / "net.xdsl")
     again = bnlang.load(tmp_path / "net.xdsl")

@@ -191,3 +191,9 @@ def test_the_terms_of_an_explanation_add_up_to_the_answer(run, question):
     working, answer = run(f"explain {question}\nquery {question}")
     terms = [float(row[-1]) for row in working.blocks[1].rows]
     assert sum(terms) == pytest.approx(float(answer), rel=1e-3)
+
+
+def test_print_gives_no_interval_where_floats_have_lost_it(run):
+    model = "var Y, Z; cpt Y: 1e-200; cpt Z | Y { true: 1e-200; false: 0 }"
+    (line,) = run(f"{model}\nprint P(Z) using importance(seed: 1)")
+    assert line.text.partition(",")[0].endswith(("e-400", "e-401"))
